@@ -1,0 +1,56 @@
+package memory
+
+import (
+	"slices"
+	"time"
+)
+
+// Category says what a fact is about. Files may bring categories of their own,
+// so the constants are not the only values.
+type Category string
+
+// The categories that Lore itself assigns.
+const (
+	Architecture Category = "architecture"
+	Decision     Category = "decision"
+	Gotcha       Category = "gotcha"
+	Pattern      Category = "pattern"
+	Preference   Category = "preference"
+)
+
+// Categories lists the categories that Lore itself assigns.
+var Categories = []Category{Architecture, Decision, Gotcha, Pattern, Preference}
+
+// IsRule reports whether facts of the category are for an agent to follow, as
+// opposed to records for it to know.
+func (c Category) IsRule() bool {
+	return slices.Contains([]Category{Preference, Decision}, c)
+}
+
+// A Statement is the wording of a fact.
+type Statement struct {
+	Category Category `json:"category"`
+	Title    string   `json:"title"`
+	Content  string   `json:"content"`
+}
+
+// A Fact is one version of a statement, with where it came from.
+type Fact struct {
+	ID      string `json:"id"`
+	Version int    `json:"version"`
+	Statement
+
+	Key       string   `json:"-"` // at most one live fact has it, per tier and set of scopes
+	ProjectID string   `json:"project_id"`
+	Personal  bool     `json:"global"` // it belongs to the person, not to one project
+	Agent     string   `json:"created_by_agent"`
+	RunID     string   `json:"run_id,omitempty"`
+	Trust     Trust    `json:"trust_tier"`
+	Scopes    []string `json:"scope_keys"`
+	Reason    string   `json:"reason"` // why this version exists
+	Dir       string   `json:"-"`      // the worktree where it was learned, if any
+
+	SourceID  string    `json:"source_event_id"` // the event that caused this version
+	Seq       int64     `json:"seq"`             // that event's
+	CreatedAt time.Time `json:"created_at"`
+}
