@@ -1,0 +1,212 @@
+package curate
+
+import "strings"
+
+const (
+	// maxTyped is how many bytes of prose a person plausibly types. Past it the
+	// message is a document, and only a short opening paragraph is theirs.
+	maxTyped   = 4000
+	maxOpening = 600
+	// wrapWidth is the least length of a line that an editor may have wrapped.
+	wrapWidth = 60
+)
+
+var (
+	bullet  = lazy(`^(?:[-*+•]|\d{1,2}[.)])\s+(?:\[[ xX]\]\s+)?`, `^・`)
+	openTag = lazy(`^<([A-Za-z][\w:-]*)(?:\s[^<>]*)?>`)
+
+	// machineLine starts a block that a program printed, or that is code.
+	machineLine = lazy(
+		`^(?:>|\$ |➜|❯|//|/\*|\||[{}]|\[\S+\]|[─━│┌└├╭╰⎿●⏺])`,
+		`^\[?(?:\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d)`,
+		`^(?:(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL|Traceback|npm ERR)\b|\w*(?:Error|Exception|error|panic|warning|hint):)`,
+		`^\S+\.\w+[:(]\d+`, `(?:[{}]|\);|=>)$`)
+	// documentLine starts a document, a diff or a transcript, whose end nothing marks.
+	documentLine = lazy(
+		`^(?:#{1,6} |diff --git |@@ |--- \S|\+\+\+ |={3,}$|-{3,}$|\d+→)`,
+		`^(?i:from|subject|user|assistant|human|system):\s`, `^(?:Dear|Hi|Hello) (?:team|all|everyone)\b`)
+
+	// pasteIntro is the text before a colon that hands over someone else's words.
+	pasteIntro = lazy(
+		`\b(?:here(?: is|'s| are)|this is (?:the|a|an|what|from|my|our)|below|following|pasted?|copied|contents?|excerpt|snippet|quote)\b`,
+		`\b(?:says?|said|wrote|writes|reads|replied|told \w+|suggest(?:s|ed)|commented|prints?|shows|got|getting)\b`,
+		`\b(?:readme|docs?|output|logs?|errors?|e-?mail|transcript|prompt|article|text|examples?|comment|feedback|ticket|message)$`, `\.(?:md|txt)\b`,
+		`\b(?:translate|summari[sz]e|proofread|rewrite|rephrase|reword|classify|explain|review|look at|read|check|fix|add|write|put|append) (?:this|these|the|a|an|it|to|into)\b`,
+		`\b(?:this|these)$`, `如下|以下|下面|内容|日志|报错|翻译|说|ログ|次の|翻訳`)
+	// taskIntro announces items that hold for one piece of work.
+	taskIntro = lazy(`\b(?:requirements?|constraints?|criteria|spec|steps?|todos?|tasks?|options?|ideas?|bugs?|issues?|problems?|plan|should|must)\b`)
+	// rulesIntro announces the speaker's own rules.
+	rulesIntro = lazy(
+		`\b(?:my|our|some|few|two|three|house|ground|team|project|repo|standing|general) (?:\w+ )?(?:rules|conventions|preferences)\b`,
+		`^(?:rules|conventions|preferences)\b`, `\b(?:from now on|going forward|for future reference|in this (?:repo|repository|project|codebase))$`,
+		`^(?:please |(?:a few |some )?things to )?(?:remember|keep in mind)(?: th(?:is|ese|e following))?(?: rules| things)?$`, `^请?记住$`)
+)
+
+// A passage is a paragraph or list item that the person wrote themselves.
+type passage struct {
+	text    string
+	lasting bool // it is in a list announced as rules
+}
+
+// A sifter separates a message's own lines from pasted ones.
+type sifter struct {
+	passages []passage
+	size     int
+	opening  int // how many passages the first paragraph has
+
+	closer   string // skip lines up to the one that holds this
+	skipping bool   // skip lines up to a blank one
+	handover bool   // the last line announced pasted text
+	done     bool
+	list     listKind
+	wrapped  bool // the last passage may go on in the next line
+}
+
+// A listKind is what the line before a list announced.
+type listKind int
+
+const (
+	plainList listKind = iota
+	rulesList
+	taskList
+)
+
+// ownPassages returns the parts of a message that are not pasted.
+func ownPassages(text string) []passage {
+	var s sifter
+	for line := range strings.Lines(unwrap(text)) {
+		if s.add(line); s.done {
+			break
+		}
+		if s.size > maxTyped {
+			return s.passages[:s.opening]
+		}
+	}
+	return s.passages
+}
+
+// unwrap removes the quotes that `opencode run` puts around a whole message.
+func unwrap(text string) string {
+	t := strings.TrimSpace(text)
+	if len(t) < 2 || t[0] != '"' || t[len(t)-1] != '"' {
+		return text
+	}
+	t = t[1 : len(t)-1]
+	if strings.Count(t, `"`) != strings.Count(t, `\"`) {
+		return text
+	}
+	return strings.ReplaceAll(t, `\"`, `"`)
+}
+
+func (s *sifter) add(raw string) {
+	line := strings.TrimSpace(raw)
+	wrapped := s.wrapped
+	s.wrapped = false
+	switch {
+	case s.closer != "":
+		if strings.Contains(line, s.closer) {
+			s.closer = ""
+		}
+	case line == "":
+		s.skipping = false
+		if s.opening == 0 && s.size <= maxOpening {
+			s.opening = len(s.passages)
+		}
+	case len(line) > maxTyped:
+		s.size += len(line)
+	case s.opensBlock(line):
+		s.handover = false
+	case s.handover && line[0] == '>':
+		s.handover, s.skipping = false, true
+	case s.handover, documentLine.in(line):
+		s.done = true
+	case s.skipping, strings.HasPrefix(raw, "    "), raw[0] == '\t':
+	case machineLine.in(line):
+		s.skipping = true
+	default:
+		s.addProse(line, wrapped)
+	}
+}
+
+// opensBlock reports whether a line opens a fence, a tag or a quotation, and
+// notes what will close it if the line itself does not.
+func (s *sifter) opensBlock(line string) bool {
+	var opener, closer string
+	switch tag := openTag().FindStringSubmatch(line); {
+	case tag != nil && !strings.HasSuffix(tag[0], "/>"):
+		opener, closer = tag[0], "</"+tag[1]+">"
+	case strings.HasPrefix(line, "<!--"):
+		opener, closer = "<!--", "-->"
+	case strings.HasPrefix(line, "```"), strings.HasPrefix(line, "~~~"), strings.HasPrefix(line, `"""`):
+		opener = line[:len(line)-len(strings.TrimLeft(line, line[:1]))]
+		closer = opener
+	case line[0] == '"' && strings.Count(line, `"`) == 1:
+		opener, closer = `"`, `"`
+	case strings.HasPrefix(line, "“") && !strings.Contains(line, "”"):
+		opener, closer = "“", "”"
+	default:
+		return false
+	}
+	if !strings.Contains(line[len(opener):], closer) {
+		s.closer = closer
+	}
+	return true
+}
+
+func (s *sifter) addProse(line string, wrapped bool) {
+	s.size += len(line)
+	mark := bullet.end(line)
+	if line = line[mark:]; mark == 0 && !wrapped {
+		s.list = plainList
+	}
+	if s.list == taskList {
+		return
+	}
+	lasting := s.list == rulesList
+	if i := strings.Index(line, "```"); strings.Count(line, "```")%2 == 1 {
+		line, s.closer = line[:i], "```"
+	}
+	if line = s.beforeHandover(line); line == "" {
+		return
+	}
+	if wrapped && mark == 0 && 'a' <= line[0] && line[0] <= 'z' && !startsRule.in(line) {
+		s.passages[len(s.passages)-1].text += " " + line
+	} else {
+		s.passages = append(s.passages, passage{line, lasting})
+	}
+	s.wrapped = len(line) >= wrapWidth && !strings.ContainsAny(line[len(line)-1:], ".!?:")
+}
+
+// beforeHandover returns the line without the sentence that introduces pasted
+// text or a list, and without what follows that sentence.
+func (s *sifter) beforeHandover(line string) string {
+	for _, sent := range sentences(line) {
+		i := colon().FindStringIndex(sent.masked)
+		if i == nil {
+			continue
+		}
+		intro, rest := sent.masked[:i[0]], strings.TrimSpace(line[sent.offset+i[1]:])
+		switch {
+		case rulesIntro.in(intro) && !reported.in(intro) && !temporary.in(intro):
+			if rest != "" {
+				continue
+			}
+			s.list = rulesList
+		case startsRule.in(intro):
+			continue
+		case pasteIntro.in(intro):
+			s.handover = s.closer == "" && (rest == "" || !strings.ContainsAny(rest[:1], "\"`"))
+			if !s.handover && rest != "" {
+				continue // the quotes show where it ends
+			}
+		case rest == "" && (taskIntro.in(intro) || temporary.in(intro)):
+			s.list = taskList
+		default:
+			continue
+		}
+		return strings.TrimSpace(line[:sent.offset])
+	}
+	return line
+}
+
+var colon = lazy(`:(?:\*\*)?(?:\s|$)`, `：`)

@@ -1,0 +1,89 @@
+package curate
+
+import (
+	"strings"
+	"unicode"
+)
+
+// A sentence is a piece of a passage, with a copy for patterns to match.
+type sentence struct {
+	text string
+	// masked is text, byte for byte, with ASCII in lower case and the inside of
+	// quotes and code spans blanked: those words are mentioned, not meant.
+	masked string
+	offset int // of text in its passage
+}
+
+var (
+	quoted = lazy("`[^`]*`", `"[^"]*(?:"|$)`, `“[^”]*(?:”|$)`, `「[^」]*」`, `\B'\b[^']*'\B`, `<(?:\w+-\w[\w-]*|quote|pre|code)>.*`)
+
+	sentenceEnd  = lazy(`[.!?]+[)*]*(?:\s+|$)`, `[。！？]+\s*`)
+	abbreviation = lazy(`\b(?:e\.g|i\.e|etc|vs|cf|approx|incl)\.\s*$`, `(?:\s|/)\.+\s*$`)
+	reason       = lazy(`^(?:because|otherwise|the reason is|reason:)`)
+)
+
+// sentences splits a passage. A reason stays with the sentence before it.
+func sentences(text string) []sentence {
+	whole := sentence{text: text, masked: mask(text)}
+	var all []sentence
+	start := 0
+	for _, m := range sentenceEnd().FindAllStringIndex(whole.masked, -1) {
+		if abbreviation.in(whole.masked[max(start, m[0]-8):m[1]]) || reason.in(whole.masked[m[1]:]) {
+			continue
+		}
+		all = append(all, whole.slice(start, m[1]))
+		start = m[1]
+	}
+	if start < len(text) {
+		all = append(all, whole.slice(start, len(text)))
+	}
+	return all
+}
+
+func mask(text string) string {
+	// Three bytes stand in for the three of a curly apostrophe; see plain.
+	b := []byte(strings.ReplaceAll(text, "’", "\x00'\x00"))
+	for i, c := range b {
+		if 'A' <= c && c <= 'Z' {
+			b[i] += 'a' - 'A'
+		}
+	}
+	for _, m := range quoted().FindAllStringIndex(text, -1) {
+		for i := m[0]; i < m[1]; i++ {
+			b[i] = '_'
+		}
+	}
+	return string(b)
+}
+
+// slice returns a range of the sentence without the spaces around it.
+func (s sentence) slice(start, end int) sentence {
+	text := strings.TrimLeftFunc(s.text[start:end], unicode.IsSpace)
+	start = end - len(text)
+	text = strings.TrimRightFunc(text, unicode.IsSpace)
+	return sentence{text, s.masked[start : start+len(text)], s.offset + start}
+}
+
+func (s sentence) from(start int) sentence { return s.slice(start, len(s.text)) }
+
+// drop removes every repetition of a leading pattern, and reports whether there was one.
+func (s sentence) drop(p pattern) (sentence, bool) {
+	dropped := false
+	for n := p.end(s.masked); n > 0; n = p.end(s.masked) {
+		s, dropped = s.from(n), true
+	}
+	return s, dropped
+}
+
+// plain returns the masked words with even spacing and no emphasis. Its
+// offsets are no longer those of the text.
+func (s sentence) plain() string {
+	return oneLine(strings.Map(func(r rune) rune {
+		if r == 0 || r == '*' {
+			return -1
+		}
+		return r
+	}, s.masked))
+}
+
+func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
