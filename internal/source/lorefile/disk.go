@@ -1,0 +1,135 @@
+package lorefile
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const maxSize = 4 << 20
+
+// ErrChanged means that someone else edited, made or deleted the file after it
+// was read. Read it again and repeat the change.
+var ErrChanged = errors.New("changed on disk since it was read")
+
+var errTooLarge = fmt.Errorf("larger than %d MB", maxSize>>20)
+
+// Read parses the file in a folder. If there is none, the error matches
+// [fs.ErrNotExist], and a zero [File] can be written in its place. A link is
+// refused: a repository could point it at any file of the machine.
+func Read(dir string) (*File, error) {
+	path := filepath.Join(dir, Name)
+	data, err := readRegular(path)
+	if err != nil {
+		return nil, pathError("read", path, err)
+	}
+	f, err := Parse(data)
+	return f, pathError("read", path, err)
+}
+
+// Write saves f in a folder, if it has changed. Readers see the old file or the
+// new one, never a part. It fails with [ErrChanged] unless the file on disk is
+// still what f was read from or last saved as; an editor takes no lock, so an
+// edit in the instant between that check and the rename is not noticed.
+func Write(dir string, f *File) error {
+	data := f.Bytes()
+	if bytes.Equal(data, f.saved) {
+		return nil
+	}
+	if err := replace(dir, f.saved, data); err != nil {
+		return pathError("write", filepath.Join(dir, Name), err)
+	}
+	f.saved, f.changed = data, false
+	return nil
+}
+
+func replace(dir string, old, data []byte) error {
+	if len(data) > maxSize {
+		return errTooLarge
+	}
+	if err := checkOutsideGit(dir); err != nil {
+		return err
+	}
+	path := filepath.Join(dir, Name)
+	tmp, err := os.OpenFile(path+"."+rand.Text()+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(tmp.Name())
+	defer tmp.Close()
+
+	// The mode comes first, so that a private file's text is never readable.
+	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+		if err := tmp.Chmod(info.Mode().Perm()); err != nil && !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
+	}
+	if _, err := tmp.Write(data); err != nil {
+		return err
+	}
+	if err := errors.Join(tmp.Sync(), tmp.Close()); err != nil {
+		return err
+	}
+	switch current, err := readRegular(path); {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return err
+	case !bytes.Equal(current, old):
+		return ErrChanged
+	}
+	return os.Rename(tmp.Name(), path)
+}
+
+func checkOutsideGit(dir string) error {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return err
+	}
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return err
+	}
+	for part := range strings.SplitSeq(dir, string(filepath.Separator)) {
+		if strings.EqualFold(part, ".git") {
+			return errors.New("inside a .git folder")
+		}
+	}
+	return nil
+}
+
+func readRegular(path string) ([]byte, error) {
+	info, err := os.Lstat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.Mode()&fs.ModeSymlink != 0:
+		return nil, errors.New("a link, not a regular file")
+	case !info.Mode().IsRegular():
+		return nil, errors.New("not a regular file")
+	}
+	r, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	data, err := io.ReadAll(io.LimitReader(r, maxSize+1))
+	if len(data) > maxSize {
+		return nil, errTooLarge
+	}
+	return data, err
+}
+
+// pathError names the file once, and never the temporary one. It keeps nil.
+func pathError(op, path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err
+	}
+	return &fs.PathError{Op: op, Path: path, Err: err}
+}

@@ -1,0 +1,209 @@
+package lorefile
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lore/lore/internal/memory"
+)
+
+// defaultCategory is that of an entry under no category's heading.
+const defaultCategory = memory.Pattern
+
+// An outline says where things are in a file, by line index. Ends are exclusive.
+type outline struct {
+	root     *section // the first "Long-term Knowledge" heading
+	sections []*section
+	items    []item
+}
+
+// A section is a heading and what is under it.
+type section struct {
+	category   memory.Category
+	level      int
+	start, end int
+	body       int  // the line after the heading
+	inRoot     bool // it is under the outline's root
+}
+
+// An item is an entry's lines: its marker, if any, and its list item.
+type item struct {
+	id                 string
+	category           memory.Category
+	section            *section // nil under no category's heading
+	start, bullet, end int
+}
+
+// A scanner builds an outline. List items are entries under "Long-term
+// Knowledge", under a heading that names one of Lore's categories, and before
+// any section. In the file's other sections only those with a marker are.
+type scanner struct {
+	outline
+	lines []string
+
+	openRoot, open *section
+	headings       int
+	foreign        bool
+	unclosed       map[byte]int // the shortest fence of each sign that nothing closes
+}
+
+func scan(lines []string) outline {
+	s := scanner{lines: lines, unclosed: map[byte]int{}}
+	for i := s.frontMatter(); i < len(lines); {
+		i = s.block(i)
+	}
+	s.close(0, len(lines))
+	return s.outline
+}
+
+// frontMatter returns the line after a YAML header, or 0.
+func (s *scanner) frontMatter() int {
+	isFence := func(line string) bool { return strings.TrimSpace(line) == "---" }
+	if len(s.lines) < 3 || !isFence(s.lines[0]) || !strings.Contains(s.lines[1], ":") {
+		return 0
+	}
+	if i := slices.IndexFunc(s.lines[1:], isFence); i >= 0 {
+		return i + 2
+	}
+	return 0
+}
+
+// block reads what starts at line i, and returns the line after it.
+func (s *scanner) block(i int) int {
+	line := s.lines[i]
+	if isBlank(line) {
+		return i + 1
+	}
+	if id := marker(line); id != "" {
+		if next := s.nextText(i + 1); s.isItem(next) {
+			return s.item(id, i, next)
+		}
+		return i + 1
+	}
+	if level, text := heading(line); level > 0 {
+		return s.heading(level, text, i, i+1)
+	}
+	switch {
+	case s.isItem(i):
+		return s.item("", i, i)
+	case opensComment(line):
+		return s.afterComment(i)
+	case fence(line) != "":
+		return s.afterFence(i)
+	case i+1 < len(s.lines) && underline(s.lines[i+1]) > 0:
+		return s.heading(underline(s.lines[i+1]), line, i, i+2)
+	}
+	return i + 1
+}
+
+func (s *scanner) heading(level int, text string, start, body int) int {
+	s.close(level, start)
+	s.headings++
+	sec := &section{category: normalCategory(unescape(text)), level: level, start: start, body: body}
+	switch {
+	case s.open != nil: // a subheading within a category
+	case s.openRoot == nil && level < 6 && isRootName(string(sec.category)):
+		s.openRoot = sec
+		if s.root == nil {
+			s.root = sec
+		}
+	case s.openRoot != nil || slices.Contains(memory.Categories, sec.category):
+		sec.inRoot = s.openRoot != nil && s.openRoot == s.root
+		s.open, s.sections = sec, append(s.sections, sec)
+	default:
+		s.foreign = level > 1 || s.headings > 1 // not the document's title
+	}
+	return body
+}
+
+// close ends the sections that a heading of a level at a line ends.
+func (s *scanner) close(level, line int) {
+	if s.open != nil && level <= s.open.level {
+		s.open.end, s.open = line, nil
+	}
+	if s.openRoot != nil && level <= s.openRoot.level {
+		s.openRoot.end, s.openRoot = line, nil
+	}
+}
+
+func isRootName(name string) bool {
+	return strings.NewReplacer(" ", "", "-", "", "‑", "", "–", "").Replace(name) == "longtermknowledge"
+}
+
+func (s *scanner) isItem(i int) bool {
+	if i >= len(s.lines) {
+		return false
+	}
+	_, text := bullet(s.lines[i])
+	return text != ""
+}
+
+func (s *scanner) item(id string, start, bullet int) int {
+	it := item{id: id, category: defaultCategory, section: s.open, start: start, bullet: bullet, end: s.afterItem(bullet)}
+	if s.open != nil {
+		it.category = s.open.category
+	}
+	if id != "" || s.open != nil || s.openRoot != nil || !s.foreign {
+		s.items = append(s.items, it)
+	}
+	return it.end
+}
+
+// afterItem returns the line after a list item. It goes on through what is
+// indented below it, and through text or code that follows with no blank line.
+func (s *scanner) afterItem(first int) int {
+	for end := first + 1; ; {
+		next := s.nextText(end)
+		if next == len(s.lines) || marker(s.lines[next]) != "" {
+			return end
+		}
+		line := s.lines[next]
+		announced := fence(line) != "" && strings.HasSuffix(strings.TrimSpace(s.lines[end-1]), ":")
+		if indent(line) < indent(s.lines[first])+2 && !announced && (next > end || startsBlock(line)) {
+			return end
+		}
+		if end = next + 1; fence(line) != "" {
+			end = s.afterFence(next)
+		}
+	}
+}
+
+func startsBlock(line string) bool {
+	level, _ := heading(line)
+	sign, _ := bullet(line)
+	return level > 0 || sign != "" || opensComment(line) || isRule(line)
+}
+
+func (s *scanner) nextText(i int) int {
+	for i < len(s.lines) && isBlank(s.lines[i]) {
+		i++
+	}
+	return i
+}
+
+// afterFence returns the line after a code block. A fence that nothing closes is
+// taken for text, or one slip would hide every entry below it.
+func (s *scanner) afterFence(i int) int {
+	opener := fence(s.lines[i])
+	if shortest, ok := s.unclosed[opener[0]]; ok && len(opener) >= shortest {
+		return i + 1
+	}
+	for j := i + 1; j < len(s.lines); j++ {
+		if closesFence(s.lines[j], opener) {
+			return j + 1
+		}
+	}
+	s.unclosed[opener[0]] = len(opener)
+	return i + 1
+}
+
+// afterComment returns the line after a comment. As with fences, one that is
+// still open at the next comment is taken for text.
+func (s *scanner) afterComment(i int) int {
+	for j := i; j < len(s.lines) && (j == i || !opensComment(s.lines[j])); j++ {
+		if strings.Contains(s.lines[j], "-->") {
+			return j + 1
+		}
+	}
+	return i + 1
+}
