@@ -20,7 +20,7 @@ var errTooLarge = errors.New("body too large")
 func readBody(r *http.Request) (raw, body []byte, err error) {
 	if raw, err = readLimited(r.Body, r.ContentLength); err != nil {
 		// A client that is still sending would see a broken pipe in place of the answer.
-		io.Copy(io.Discard, r.Body)
+		_, _ = io.Copy(io.Discard, r.Body)
 		return nil, nil, err
 	}
 	body, err = decompress(r.Header.Get("Content-Encoding"), raw)

@@ -2,75 +2,14 @@ package standin_test
 
 import (
 	"errors"
-	"fmt"
-	"net/http/httptest"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/lore/lore/internal/standin"
 )
 
-const openRouterModel = "anthropic/claude-sonnet-4.6"
-
-// forms are the shapes of request that clients send.
-var forms = map[string]standin.Conversation{
-	"anthropic":  {Protocol: standin.Anthropic},
-	"chat":       {Protocol: standin.Chat},
-	"openrouter": {Protocol: standin.Chat, Model: openRouterModel},
-	"responses":  {Protocol: standin.Responses},
-	"lite":       {Protocol: standin.Responses, Lite: true},
-	"stored":     {Protocol: standin.Responses, Stored: true},
-}
-
-// start returns a provider and a conversation with it in the named form.
-func start(t testing.TB, form string, options standin.Options) (*standin.Provider, *standin.Conversation) {
-	provider := standin.New(options)
-	server := httptest.NewServer(provider)
-	t.Cleanup(server.Close)
-	c := forms[form]
-	c.URL, c.System, c.Tools, c.Thinking = server.URL+"/any/prefix", "Be brief.", []string{"read", "bash"}, true
-	return provider, &c
-}
-
-// eachForm runs a test in every form, streaming and not.
-func eachForm(t *testing.T, options standin.Options, test func(*testing.T, *standin.Provider, *standin.Conversation)) {
-	for form := range forms {
-		for _, stream := range []bool{false, true} {
-			t.Run(fmt.Sprintf("%s/stream=%t", form, stream), func(t *testing.T) {
-				provider, c := start(t, form, options)
-				c.Stream = stream
-				test(t, provider, c)
-			})
-		}
-	}
-}
-
-func send(t testing.TB, c *standin.Conversation) standin.Answer {
-	t.Helper()
-	answer, err := c.Send(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return answer
-}
-
-func ask(t testing.TB, c *standin.Conversation, text string) standin.Answer {
-	t.Helper()
-	c.User(text)
-	return send(t, c)
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
 func TestToolRound(t *testing.T) {
-	eachForm(t, standin.Options{}, func(t *testing.T, provider *standin.Provider, c *standin.Conversation) {
+	eachForm(t, func(t *testing.T, provider *standin.Provider, c *standin.Conversation) {
 		calls := []standin.Call{{ID: "a", Name: "read", Arguments: `{"path":"日本語/<a>.go"}`}, {ID: "b", Name: "bash", Arguments: "{}"}}
 		reply := standin.Reply{Thinking: "First I should look.", Redacted: true, Text: "Reading 日本語 now.", Calls: calls}
 		provider.SetScript(standin.Sequence(reply, standin.Reply{Thinking: "Fine.", Text: "Done."}))
@@ -104,7 +43,7 @@ func TestToolRound(t *testing.T) {
 }
 
 func TestMadeUpHistoryIsAccepted(t *testing.T) {
-	eachForm(t, standin.Options{}, func(t *testing.T, provider *standin.Provider, c *standin.Conversation) {
+	eachForm(t, func(t *testing.T, provider *standin.Provider, c *standin.Conversation) {
 		c.User("Go.")
 		for range 3 {
 			answer := c.Assistant(standin.Reply{Thinking: "Hm.", Calls: []standin.Call{{Name: "read"}}})
@@ -117,7 +56,7 @@ func TestMadeUpHistoryIsAccepted(t *testing.T) {
 }
 
 func TestRewindAndClone(t *testing.T) {
-	eachForm(t, standin.Options{}, func(t *testing.T, provider *standin.Provider, c *standin.Conversation) {
+	eachForm(t, func(t *testing.T, provider *standin.Provider, c *standin.Conversation) {
 		ask(t, c, "one")
 		ask(t, c, "two")
 		before, fork := string(c.Body()), c.Clone()
@@ -132,7 +71,7 @@ func TestRewindAndClone(t *testing.T) {
 }
 
 func TestReportedErrorsLeaveTheHistory(t *testing.T) {
-	eachForm(t, standin.Options{}, func(t *testing.T, provider *standin.Provider, c *standin.Conversation) {
+	eachForm(t, func(t *testing.T, provider *standin.Provider, c *standin.Conversation) {
 		header := map[string][]string{"Retry-After": {"3"}}
 		provider.SetScript(standin.Sequence(
 			standin.Reply{Status: 429, Header: header, Body: "slow down"},

@@ -12,6 +12,9 @@ import (
 type Options struct {
 	// Window is the context limit in tokens; 0 is unlimited.
 	Window int
+	// StreamOverflow refuses a streaming Responses request that is over the limit with a 200 and a
+	// response.failed event, not with a 400. Clients meet both forms.
+	StreamOverflow bool
 	// Script answers each accepted prompt, and may be called concurrently. If nil, the reply is "ok".
 	Script func(*Request) Reply
 	// Now is the clock by which cache entries expire. If nil, it is time.Now.
@@ -88,6 +91,8 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	var out response
 	switch {
+	case refused != nil && refused.code == overflowCode && options.StreamOverflow && x.Protocol == Responses && x.Stream:
+		out = x.refuseInStream(refused)
 	case refused != nil:
 		out = x.refuse(refused)
 	case x.Protocol == "":

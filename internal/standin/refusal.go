@@ -5,6 +5,8 @@ import (
 	"net/http"
 )
 
+const overflowCode = "context_length_exceeded"
+
 // refusal is a provider's error, before it takes the form of a protocol.
 type refusal struct {
 	status  int
@@ -76,10 +78,10 @@ func (x *exchange) tooLong(window int) *refusal {
 			"(%[2]d of text input). Please reduce the length of either one, or use the \"middle-out\" transform to "+
 			"compress your prompt automatically.", window, x.Tokens)
 	case x.Protocol == Chat:
-		return invalidParam("messages", "context_length_exceeded", "This model's maximum context length is %d tokens. "+
+		return invalidParam("messages", overflowCode, "This model's maximum context length is %d tokens. "+
 			"However, your messages resulted in %d tokens. Please reduce the length of the messages.", window, x.Tokens)
 	}
-	return invalidParam("input", "context_length_exceeded",
+	return invalidParam("input", overflowCode,
 		"Your input exceeds the context window of this model. Please adjust your input and try again.")
 }
 
@@ -99,6 +101,15 @@ func (x *exchange) refuse(r *refusal) response {
 		body = object{"error": object{"message": r.message, "type": r.kind, "param": orNull(r.param), "code": orNull(r.code)}}
 	}
 	return response{status: r.status, body: encode(body)}
+}
+
+// refuseInStream records the refusal and reports it as a response that failed.
+func (x *exchange) refuseInStream(r *refusal) response {
+	x.Rejected = r.message
+	var s numberedEvents
+	opening := s.open(x.responseObject(newID("resp_")))
+	s.fail(opening, r.code, r.message)
+	return response{status: http.StatusOK, events: s}
 }
 
 func (r *refusal) anthropic(requestID string) object {

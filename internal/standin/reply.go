@@ -126,7 +126,7 @@ func (r response) write(w http.ResponseWriter) {
 	maps.Copy(w.Header(), r.header)
 	w.WriteHeader(r.status)
 	if r.events == nil {
-		w.Write(r.body)
+		_, _ = w.Write(r.body)
 		return
 	}
 	for i, e := range r.events {
@@ -134,7 +134,7 @@ func (r response) write(w http.ResponseWriter) {
 			r.beforeEvent(i)
 		}
 		if e.name != "" {
-			io.WriteString(w, "event: "+e.name+"\n")
+			_, _ = io.WriteString(w, "event: "+e.name+"\n")
 		}
 		if _, err := fmt.Fprintf(w, "data: %s\n\n", e.data); err != nil {
 			return

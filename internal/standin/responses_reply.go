@@ -15,17 +15,21 @@ func (x *exchange) responsesReply(r Reply) object {
 		output[0] = output[0].without("encrypted_content")
 	}
 	u := x.Usage
+	return x.responseObject(id).with("output", output).with("usage", object{
+		"input_tokens": u.Prompt(), "output_tokens": u.Output, "total_tokens": u.Prompt() + u.Output,
+		"input_tokens_details":  object{"cached_tokens": u.CacheRead, "cache_write_tokens": u.CacheWrite},
+		"output_tokens_details": object{"reasoning_tokens": textTokens(r.Thinking)},
+	})
+}
+
+// responseObject returns a completed response, less its output and usage.
+func (x *exchange) responseObject(id string) object {
 	return object{
 		"id": id, "object": "response", "created_at": x.start.Unix(), "status": "completed", "model": x.Model,
-		"output": output, "error": nil, "incomplete_details": nil,
+		"error": nil, "incomplete_details": nil,
 		"store": x.stores(), "previous_response_id": x.body["previous_response_id"],
 		"instructions": x.body["instructions"], "tools": x.body.list("tools"), "tool_choice": "auto",
 		"parallel_tool_calls": true, "temperature": 1, "top_p": 1, "metadata": object{},
-		"usage": object{
-			"input_tokens": u.Prompt(), "output_tokens": u.Output, "total_tokens": u.Prompt() + u.Output,
-			"input_tokens_details":  object{"cached_tokens": u.CacheRead, "cache_write_tokens": u.CacheWrite},
-			"output_tokens_details": object{"reasoning_tokens": textTokens(r.Thinking)},
-		},
 	}
 }
 
@@ -82,15 +86,12 @@ func (x *exchange) outputItems(r Reply) []object {
 
 func (x *exchange) responsesStream(whole object, interrupt string) []event {
 	var s numberedEvents
-	opening := whole.with("status", "in_progress").with("output", []object{}).with("usage", nil)
-	s.add("created", object{"response": opening})
-	s.add("in_progress", object{"response": opening})
+	opening := s.open(whole)
 	for i, item := range whole["output"].([]object) {
 		s.item(i, item)
 	}
 	if interrupt != "" {
-		failure := object{"code": "server_error", "message": interrupt}
-		s.add("failed", object{"response": opening.with("status", "failed").with("error", failure)})
+		s.fail(opening, "server_error", interrupt)
 		return s
 	}
 	s.add("completed", object{"response": whole})
@@ -102,6 +103,18 @@ type numberedEvents []event
 
 func (s *numberedEvents) add(name string, data object) {
 	*s = append(*s, typedEvent("response."+name, data.with("sequence_number", len(*s))))
+}
+
+// open starts the stream, and returns the response as it stands then.
+func (s *numberedEvents) open(whole object) object {
+	opening := whole.with("status", "in_progress").with("output", []object{}).with("usage", nil)
+	s.add("created", object{"response": opening})
+	s.add("in_progress", object{"response": opening})
+	return opening
+}
+
+func (s *numberedEvents) fail(opening object, code, message string) {
+	s.add("failed", object{"response": opening.with("status", "failed").with("error", object{"code": code, "message": message})})
 }
 
 func (s *numberedEvents) item(index int, item object) {
