@@ -14,7 +14,7 @@ type environ []string
 
 func (e environ) get(name string) string {
 	for _, entry := range slices.Backward(e) {
-		if key, value, _ := strings.Cut(entry, "="); sameVariable(key, name) {
+		if key, value, _ := strings.Cut(entry, "="); key != "" && sameVariable(key, name) {
 			return value
 		}
 	}

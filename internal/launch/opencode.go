@@ -39,6 +39,7 @@ func redirectOpenCode(p *plan) error {
 			continue
 		}
 		if len(oc.chosen) == 0 {
+			// So would naming only those that can be routed.
 			oc.inline.merge(object{"provider": object{id: object{}}})
 		}
 		// A variable such as GITHUB_TOKEN or AWS_REGION is no sign of intent.
@@ -59,7 +60,7 @@ func redirectOpenCode(p *plan) error {
 // providersInUse returns the providers that the user can reach. Only these get
 // a route, since OpenCode offers every provider that its config names.
 func (oc *openCode) providersInUse() []string {
-	ids := slices.Concat(oc.catalogue.keys(), oc.config.object("provider").keys(), oc.logins.keys(), oc.chosen)
+	ids := slices.Concat(oc.catalogue.keys(), oc.config.object("provider").keys(), oc.logins.keys(), oc.chosenProviders())
 	slices.Sort(ids)
 	ids = slices.DeleteFunc(slices.Compact(ids), func(id string) bool {
 		return !oc.enabled(id) || !oc.named(id) && !oc.hasKey(id)
@@ -79,7 +80,7 @@ func (oc *openCode) enabled(id string) bool {
 
 // named reports whether the user configured, logged in to or chose a provider.
 func (oc *openCode) named(id string) bool {
-	return oc.config.at("provider", id) != nil || oc.logins[id] != nil || slices.Contains(oc.chosen, id)
+	return oc.config.at("provider", id) != nil || oc.logins[id] != nil || slices.Contains(oc.chosenProviders(), id)
 }
 
 func (oc *openCode) hasKey(id string) bool {
@@ -120,15 +121,14 @@ func (oc *openCode) redirect(id string) error {
 	}
 
 	// A base URL would override the addresses that single models have.
-	var direct []string
 	for _, model := range models.keys() {
 		upstream, err := oc.upstream(provider, models.object(model))
-		if err != nil || oc.routeAt(upstream, "provider", id, "models", model, "provider", "api") != nil {
-			direct = append(direct, model)
+		if err == nil {
+			err = oc.routeAt(upstream, "provider", id, "models", model, "provider", "api")
 		}
-	}
-	if len(direct) > 0 {
-		return fmt.Errorf("only for %s, which Lore cannot route", strings.Join(direct, ", "))
+		if name := id + "/" + model; err != nil && slices.Contains(oc.chosen, name) {
+			oc.warnDirect(fmt.Sprintf("opencode's model %q", name), err)
+		}
 	}
 	return nil
 }

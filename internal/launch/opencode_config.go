@@ -26,7 +26,7 @@ type openCode struct {
 	inline    object   // OPENCODE_CONFIG_CONTENT, placeholders kept
 	catalogue object   // built-in providers, by id
 	logins    object   // stored credentials, by provider id
-	chosen    []string // providers of the models that were asked for or last used
+	chosen    []string // the models asked for or last used, as provider/model
 }
 
 func loadOpenCode(p *plan) (*openCode, error) {
@@ -61,15 +61,22 @@ func loadOpenCode(p *plan) (*openCode, error) {
 		}
 	}
 
-	for _, model := range []string{optionValue(p.args, "-m", "--model"), oc.config.text("model")} {
-		if id, _, ok := strings.Cut(model, "/"); ok {
-			oc.chosen = append(oc.chosen, id)
-		}
-	}
+	oc.chosen = []string{optionValue(p.args, "-m", "--model"), oc.config.text("model")}
 	if recent := state.list("recent"); len(recent) > 0 {
-		oc.chosen = append(oc.chosen, asObject(recent[0]).text("providerID"))
+		last := asObject(recent[0])
+		oc.chosen = append(oc.chosen, last.text("providerID")+"/"+last.text("modelID"))
 	}
+	oc.chosen = slices.DeleteFunc(oc.chosen, func(model string) bool { return model == "" })
 	return oc, nil
+}
+
+// chosenProviders returns the providers of the chosen models.
+func (oc *openCode) chosenProviders() []string {
+	ids := make([]string, len(oc.chosen))
+	for i, model := range oc.chosen {
+		ids[i], _, _ = strings.Cut(model, "/")
+	}
+	return ids
 }
 
 // openCodeDir returns the project's directory, which arguments can change.
