@@ -54,3 +54,9 @@ type Fact struct {
 	Seq       int64     `json:"seq"`             // that event's
 	CreatedAt time.Time `json:"created_at"`
 }
+
+// KeyTombstone is the hash that keeps an erased fact from being extracted again.
+func KeyTombstone(key string) Hash { return HashOf("fact key", key) }
+
+// IDTombstone is the hash that keeps an erased fact from being read from a file again.
+func IDTombstone(id string) Hash { return HashOf("fact id", id) }

@@ -1,0 +1,65 @@
+package memory
+
+import (
+	"strings"
+	"time"
+)
+
+// Origin is who produced an event's text. It is not the protocol's role: a
+// sub-agent's prompt has the role "user" and the origin Model.
+type Origin string
+
+// The origins.
+const (
+	FromPerson Origin = "person"
+	FromAgent  Origin = "agent"
+	FromModel  Origin = "model"
+	FromTool   Origin = "tool"
+	FromClient Origin = "client"
+	FromLore   Origin = "lore"
+)
+
+// Kind is what an event records.
+type Kind string
+
+// The kinds of event.
+const (
+	Message    Kind = "message"
+	ToolCall   Kind = "tool_call"   // Text holds the arguments
+	ToolResult Kind = "tool_result" // Text holds the output
+	Stated     Kind = "statement"   // something to remember, given outside a conversation
+	Edit       Kind = "edit"        // an entry read from a knowledge file
+)
+
+// An Event is one record of a project's append-only log.
+type Event struct {
+	ID        string `json:"id"`
+	ProjectID string `json:"project_id"`
+	Seq       int64  `json:"seq"`
+	RunID     string `json:"run_id,omitempty"`
+	Agent     string `json:"agent_id"`
+
+	Kind   Kind   `json:"kind"`
+	Origin Origin `json:"origin"`
+	Text   string `json:"text"`
+	Tool   string `json:"tool,omitempty"`
+	CallID string `json:"call_id,omitempty"`
+	Failed bool   `json:"failed,omitempty"` // a tool result that the client marked as an error
+
+	// Replayed marks history that a client sent again or that Lore caught up on.
+	// Unlike something said now, it cannot bring back what was erased.
+	Replayed bool `json:"-"`
+
+	Trust  Trust     `json:"trust_tier"`
+	Scopes []string  `json:"scope_keys"`
+	Time   time.Time `json:"time"`
+}
+
+// Hash identifies the event's content wherever in a conversation it stands. A
+// call is known by its id, because clients rewrite arguments.
+func (e *Event) Hash() Hash {
+	if e.Kind == ToolCall && e.CallID != "" {
+		return HashOf(string(e.Kind), e.CallID, e.Tool)
+	}
+	return HashOf(string(e.Kind), e.CallID, strings.TrimSpace(e.Text))
+}

@@ -1,0 +1,49 @@
+package memory
+
+import "time"
+
+// ProjectKind says how far a project's memory is shared.
+type ProjectKind string
+
+// The kinds of project.
+const (
+	// Shared is a repository, a folder or a name: its runs learn from each other.
+	Shared ProjectKind = "shared"
+	// Personal holds what follows one person into every project.
+	Personal ProjectKind = "personal"
+	// Unassigned holds the runs whose project is unknown. They share nothing.
+	Unassigned ProjectKind = "unassigned"
+)
+
+// A Project is the tenant: it owns a log and all that derives from it.
+type Project struct {
+	ID        string      `json:"id"`
+	Name      string      `json:"name"`
+	Kind      ProjectKind `json:"kind"`
+	Remote    string      `json:"git_remote,omitempty"`
+	Path      string      `json:"path,omitempty"` // where it was first seen
+	CreatedAt time.Time   `json:"created_at"`
+
+	LastSeq      int64 `json:"last_seq"`
+	ExtractedSeq int64 `json:"extracted_seq"`
+	IndexedSeq   int64 `json:"indexed_seq"`
+}
+
+// A Revision says how far a reader's knowledge has moved. Equal revisions mean
+// that no fact was added, changed or erased in between.
+type Revision struct {
+	Project  int64 `json:"project"`
+	Personal int64 `json:"personal"`
+	// Losses counts the erasures and retirements in both projects.
+	Losses int64 `json:"losses"`
+}
+
+// A Key lets its holder act as one agent in one project.
+type Key struct {
+	ID        string
+	ProjectID string
+	Agent     string
+	Upstream  string // the API root that its requests go to; empty for the default
+	Dir       string // the worktree that the agent runs in
+	Used      bool
+}

@@ -1,0 +1,206 @@
+-- +goose Up
+
+-- Times are RFC 3339 in UTC with milliseconds, so they sort as text. Hashes are
+-- hexadecimal. An empty string stands for "none". docs/schema.md is the tour.
+
+CREATE TABLE projects (
+    id            TEXT PRIMARY KEY,
+    name          TEXT NOT NULL,
+    kind          TEXT NOT NULL CHECK (kind IN ('shared', 'personal', 'unassigned')),
+    remote        TEXT NOT NULL,
+    path          TEXT NOT NULL,
+    last_seq      INTEGER NOT NULL DEFAULT 0, -- the counter that events take their seq from
+    extracted_seq INTEGER NOT NULL DEFAULT 0, -- checkpoints of the background work
+    indexed_seq   INTEGER NOT NULL DEFAULT 0,
+    revision      INTEGER NOT NULL DEFAULT 0, -- counts changes to facts
+    losses        INTEGER NOT NULL DEFAULT 0, -- counts erasures and retirements
+    created_at    TEXT NOT NULL
+) STRICT;
+
+-- What a project is found by: "git:HOST/PATH", "dir:PATH" or "name:NAME".
+CREATE TABLE project_aliases (
+    alias      TEXT PRIMARY KEY,
+    project_id TEXT NOT NULL REFERENCES projects
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE agents (
+    project_id TEXT NOT NULL REFERENCES projects,
+    name       TEXT NOT NULL,
+    trust      TEXT NOT NULL CHECK (trust IN ('normal', 'quarantine')),
+    created_at TEXT NOT NULL,
+    PRIMARY KEY (project_id, name)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE keys (
+    id         TEXT PRIMARY KEY,
+    hash       TEXT NOT NULL UNIQUE,
+    project_id TEXT NOT NULL REFERENCES projects,
+    agent      TEXT NOT NULL,
+    upstream   TEXT NOT NULL,
+    dir        TEXT NOT NULL,
+    created_at TEXT NOT NULL,
+    used_at    TEXT,
+    revoked_at TEXT
+) STRICT;
+
+-- A "scopes" column holds a sorted JSON array, or '' for none. This table spells
+-- each such set out, for the access predicate.
+CREATE TABLE scope_sets (
+    scopes TEXT NOT NULL,
+    scope  TEXT NOT NULL,
+    PRIMARY KEY (scopes, scope)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE runs (
+    id         TEXT PRIMARY KEY,
+    project_id TEXT NOT NULL REFERENCES projects,
+    agent      TEXT NOT NULL,
+    session    TEXT NOT NULL,
+    thread     TEXT NOT NULL,
+    root_id    TEXT NOT NULL,
+    parent_id  TEXT NOT NULL,
+    dir        TEXT NOT NULL,
+    trust      TEXT NOT NULL,
+    private    INTEGER NOT NULL,
+    amnesia    INTEGER NOT NULL DEFAULT 0, -- on a root run, for its whole session
+    asked      TEXT NOT NULL,              -- the head of the hash chain
+    replied    TEXT NOT NULL,
+    stored     TEXT NOT NULL,
+    answered   INTEGER NOT NULL,
+    created_at TEXT NOT NULL,
+    updated_at TEXT NOT NULL
+) STRICT;
+CREATE INDEX runs_by_session ON runs (project_id, session, thread);
+CREATE INDEX runs_by_root ON runs (root_id);
+CREATE INDEX runs_by_parent ON runs (parent_id);
+
+-- One row per message seen: the hash of the conversation up to and including it.
+CREATE TABLE links (
+    hash     TEXT NOT NULL,
+    run_id   TEXT NOT NULL REFERENCES runs,
+    answered INTEGER NOT NULL, -- the conversation up to here holds a recorded reply
+    PRIMARY KEY (hash, run_id)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE plans (
+    run_id TEXT PRIMARY KEY REFERENCES runs,
+    body   TEXT NOT NULL -- JSON; emptied when something that it quotes is erased
+) STRICT;
+
+CREATE TABLE plan_quotes (
+    run_id    TEXT NOT NULL REFERENCES runs,
+    quoted_id TEXT NOT NULL,
+    PRIMARY KEY (run_id, quoted_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX plan_quotes_by_id ON plan_quotes (quoted_id);
+
+CREATE TABLE events (
+    num        INTEGER PRIMARY KEY, -- the row of events_search
+    id         TEXT NOT NULL UNIQUE,
+    project_id TEXT NOT NULL REFERENCES projects,
+    seq        INTEGER NOT NULL,
+    run_id     TEXT NOT NULL,
+    agent      TEXT NOT NULL,
+    kind       TEXT NOT NULL,
+    origin     TEXT NOT NULL CHECK (origin IN ('person', 'agent', 'model', 'tool', 'client', 'lore')),
+    tool       TEXT NOT NULL,
+    call_id    TEXT NOT NULL,
+    failed     INTEGER NOT NULL,
+    replayed   INTEGER NOT NULL,
+    trust      TEXT NOT NULL,
+    scopes     TEXT NOT NULL,
+    private    INTEGER NOT NULL,
+    hash       TEXT NOT NULL,
+    time       TEXT NOT NULL,
+    text       TEXT NOT NULL, -- last, so that reading the rest never loads a long one
+    UNIQUE (project_id, seq)
+) STRICT;
+CREATE INDEX events_by_run ON events (run_id, seq);
+
+-- What was erased or never stored. An erased event keeps its seq here, so events
+-- and tombstones together have no gap.
+CREATE TABLE tombstones (
+    project_id TEXT NOT NULL REFERENCES projects,
+    hash       TEXT NOT NULL,
+    seq        INTEGER NOT NULL,
+    PRIMARY KEY (project_id, hash, seq)
+) STRICT, WITHOUT ROWID;
+
+-- Events that background work failed on and stepped over.
+CREATE TABLE set_aside (
+    event_id TEXT NOT NULL REFERENCES events (id) ON DELETE CASCADE,
+    work     TEXT NOT NULL,
+    error    TEXT NOT NULL,
+    PRIMARY KEY (event_id, work)
+) STRICT;
+
+-- One row per version.
+CREATE TABLE facts (
+    num        INTEGER PRIMARY KEY, -- the row of facts_search
+    project_id TEXT NOT NULL REFERENCES projects,
+    id         TEXT NOT NULL,
+    version    INTEGER NOT NULL,
+    status     TEXT NOT NULL CHECK (status IN ('live', 'superseded', 'retired', 'pending', 'rejected')),
+    key        TEXT NOT NULL,
+    category   TEXT NOT NULL,
+    title      TEXT NOT NULL,
+    content    TEXT NOT NULL,
+    agent      TEXT NOT NULL,
+    run_id     TEXT NOT NULL,
+    dir        TEXT NOT NULL,
+    source_id  TEXT NOT NULL,
+    seq        INTEGER NOT NULL,
+    reason     TEXT NOT NULL,
+    trust      TEXT NOT NULL,
+    scopes     TEXT NOT NULL,
+    revision   INTEGER NOT NULL,
+    created_at TEXT NOT NULL,
+    UNIQUE (id, project_id, version)
+) STRICT;
+CREATE UNIQUE INDEX facts_one_live_version ON facts (project_id, id) WHERE status = 'live';
+-- Each quarantined agent has keys of its own, so that no writer can displace a
+-- fact that it may not see.
+CREATE UNIQUE INDEX facts_one_live_key ON facts (
+    project_id, key, scopes, trust, (CASE WHEN trust = 'normal' THEN '' ELSE agent END)
+) WHERE status = 'live';
+CREATE INDEX facts_by_revision ON facts (project_id, revision) WHERE status = 'live';
+
+CREATE TABLE fact_sources (
+    project_id TEXT NOT NULL,
+    fact_id    TEXT NOT NULL,
+    event_id   TEXT NOT NULL REFERENCES events (id) ON DELETE CASCADE,
+    PRIMARY KEY (project_id, fact_id, event_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX fact_sources_by_event ON fact_sources (event_id);
+
+-- Each worktree's .lore.md as it was last synced.
+CREATE TABLE file_entries (
+    project_id TEXT NOT NULL REFERENCES projects,
+    dir        TEXT NOT NULL,
+    fact_id    TEXT NOT NULL,
+    hash       TEXT NOT NULL,
+    PRIMARY KEY (project_id, dir, fact_id)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE observations (
+    num        INTEGER PRIMARY KEY, -- the row of observations_search
+    id         TEXT NOT NULL UNIQUE,
+    project_id TEXT NOT NULL REFERENCES projects,
+    run_id     TEXT NOT NULL REFERENCES runs,
+    agent      TEXT NOT NULL,
+    generation INTEGER NOT NULL,
+    first_seq  INTEGER NOT NULL,
+    last_seq   INTEGER NOT NULL,
+    trust      TEXT NOT NULL,
+    scopes     TEXT NOT NULL,
+    private    INTEGER NOT NULL,
+    time       TEXT NOT NULL,
+    text       TEXT NOT NULL
+) STRICT;
+CREATE INDEX observations_by_run ON observations (run_id, first_seq);
+
+-- Lore splits and stems text itself, so the indexes take its terms as they come
+-- and keep no copy of the text.
+CREATE VIRTUAL TABLE events_search USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii');
+CREATE VIRTUAL TABLE facts_search USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii');
+CREATE VIRTUAL TABLE observations_search USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii');

@@ -1,0 +1,74 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/lore/lore/internal/memory"
+)
+
+// PutPlan stores a run's plan with the prefixed ids of what it quotes. If one of
+// those is already gone, the plan is stored void, as erasing would have left it.
+func (tx *Tx) PutPlan(ctx context.Context, r memory.Reader, run string, body []byte, quotes []string) error {
+	for _, id := range quotes {
+		added, err := all(ctx, tx.View, value[string], `INSERT INTO plan_quotes VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING quoted_id`, run, id)
+		if err != nil {
+			return err
+		}
+		if len(added) == 0 {
+			continue
+		}
+		if ok, err := tx.Visible(ctx, r, id); err != nil {
+			return err
+		} else if !ok {
+			return tx.voidPlan(ctx, run)
+		}
+	}
+	return tx.exec(ctx, `INSERT INTO plans VALUES ($1, $2) ON CONFLICT (run_id) DO UPDATE SET body = excluded.body`, run, string(body))
+}
+
+func (tx *Tx) voidPlan(ctx context.Context, run string) error {
+	if err := tx.exec(ctx, `DELETE FROM plan_quotes WHERE run_id = $1`, run); err != nil {
+		return err
+	}
+	return tx.exec(ctx, `INSERT INTO plans VALUES ($1, '') ON CONFLICT (run_id) DO UPDATE SET body = ''`, run)
+}
+
+// voidPlansQuoting empties the plans that hold the text behind a prefixed id.
+func (tx *Tx) voidPlansQuoting(ctx context.Context, id string) error {
+	runs, err := all(ctx, tx.View, value[string], `SELECT run_id FROM plan_quotes WHERE quoted_id = $1`, id)
+	if err != nil {
+		return err
+	}
+	for _, run := range runs {
+		if err := tx.voidPlan(ctx, run); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Plan returns the stored plan of one of the reader's own runs. It is empty if
+// the plan was voided.
+func (v View) Plan(ctx context.Context, r memory.Reader, run string) ([]byte, error) {
+	var a args
+	text := `SELECT p.body FROM plans p JOIN runs r ON r.id = p.run_id WHERE r.id = ` + a.add(run) + ` AND r.agent = ` + a.add(r.Agent) + ` AND ` + a.seesRun(r, "r")
+	return one(ctx, v, value[[]byte], text, a...)
+}
+
+// Visible reports whether the reader can still see what a prefixed id names.
+func (v View) Visible(ctx context.Context, r memory.Reader, prefixed string) (bool, error) {
+	var a args
+	var text string
+	switch prefix, id := memory.SplitID(prefixed); prefix {
+	case memory.FactPrefix:
+		text = `SELECT 1 FROM facts f WHERE f.id = ` + a.add(id) + ` AND f.status = 'live' AND ` + a.seesFact(r, "f")
+	case memory.ObservationPrefix:
+		text = `SELECT 1 FROM observations o WHERE o.id = ` + a.add(id) + ` AND ` + a.seesText(r, "o")
+	case memory.EventPrefix:
+		text = `SELECT 1 FROM events e WHERE e.id = ` + a.add(id) + ` AND ` + a.seesText(r, "e")
+	default:
+		return false, fmt.Errorf("id %q has no prefix", prefixed)
+	}
+	return v.exists(ctx, text, a...)
+}

@@ -1,0 +1,129 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/lore/lore/internal/memory"
+)
+
+const runColumns = `r.id, r.project_id, r.agent, r.session, r.thread, r.root_id, r.parent_id, r.dir, r.private, r.asked, r.replied, r.stored, r.answered, r.created_at`
+
+func runFields(r *memory.Run) []any {
+	return []any{&r.ID, &r.ProjectID, &r.Agent, &r.Session, &r.Thread, &r.RootID, &r.ParentID, &r.Dir, &r.Private,
+		hashColumn(&r.Head.Asked), hashColumn(&r.Head.Replied), hashColumn(&r.Head.Stored), &r.Head.Answered, timeColumn(&r.CreatedAt)}
+}
+
+// AddRun stores a run, unless it exists.
+func (tx *Tx) AddRun(ctx context.Context, r memory.Run, trust memory.Trust) error {
+	return tx.exec(ctx, `
+		INSERT INTO runs (id, project_id, agent, session, thread, root_id, parent_id, dir, private, asked, replied, stored, answered, created_at, updated_at, trust)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, '', '', $11, $12, $12, $13) ON CONFLICT DO NOTHING`,
+		r.ID, r.ProjectID, r.Agent, r.Session, r.Thread, r.RootID, r.ParentID, r.Dir, r.Private,
+		hashColumn(&r.Head.Asked), r.Head.Answered, timeColumn(&r.CreatedAt), trust)
+}
+
+// MoveHead stores where a run stands, and the links of its chain that led there.
+func (tx *Tx) MoveHead(ctx context.Context, run string, h memory.Head, links []memory.Hash) error {
+	for _, link := range links {
+		if err := tx.exec(ctx, `INSERT INTO links VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, link.String(), run, h.Answered); err != nil {
+			return err
+		}
+	}
+	return tx.exec(ctx, `UPDATE runs SET asked = $2, replied = $3, stored = $4, answered = $5, updated_at = $6 WHERE id = $1`,
+		run, hashColumn(&h.Asked), hashColumn(&h.Replied), hashColumn(&h.Stored), h.Answered, timeColumn(&tx.now))
+}
+
+// SetAmnesia turns recording off or on for the session with the given root run.
+func (tx *Tx) SetAmnesia(ctx context.Context, root string, on bool) error {
+	return tx.exec(ctx, `UPDATE runs SET amnesia = $2 WHERE id = $1`, root, on)
+}
+
+// Amnesia reports whether recording is off for the session with the given root run.
+func (v View) Amnesia(ctx context.Context, r memory.Reader, root string) (bool, error) {
+	var a args
+	text := `SELECT 1 FROM runs r WHERE r.id = ` + a.add(root) + ` AND r.amnesia AND ` + a.seesRun(r, "r")
+	return v.exists(ctx, text, a...)
+}
+
+// Run returns the run whose id starts with id, or else the first run of the
+// session that its client calls id.
+func (v View) Run(ctx context.Context, r memory.Reader, id string) (memory.Run, error) {
+	var a args
+	text := `SELECT ` + runColumns + ` FROM runs r WHERE ` + a.startsWith("r.id", strings.ToLower(id)) + ` AND +` + a.seesRun(r, "r") + ` LIMIT 2`
+	run, err := one(ctx, v, runFields, text, a...)
+	if !errors.Is(err, memory.ErrNotFound) {
+		return run, err
+	}
+	a = nil
+	text = `SELECT ` + runColumns + ` FROM runs r WHERE r.session = ` + a.add(id) + ` AND r.id = r.root_id AND ` + a.seesRun(r, "r") + ` LIMIT 2`
+	return one(ctx, v, runFields, text, a...)
+}
+
+// Runs lists the runs that hold events, the most recently active first.
+func (v View) Runs(ctx context.Context, r memory.Reader, limit int) ([]memory.RunSummary, error) {
+	var a args
+	own := `FROM events e INDEXED BY events_by_run WHERE e.run_id = r.id AND ` + a.seesText(r, "e")
+	text := `SELECT ` + runColumns + `, r.updated_at, (SELECT count(*) ` + own + `),
+			coalesce((SELECT substr(e.text, 1, 200) ` + own + ` AND e.kind = 'message' AND e.origin <> 'client' ORDER BY e.seq LIMIT 1), '')
+		FROM runs r WHERE ` + a.seesRun(r, "r") + ` AND EXISTS (SELECT 1 ` + own + `) ORDER BY r.updated_at DESC, r.id` + a.limit(limit)
+	return all(ctx, v, func(s *memory.RunSummary) []any {
+		return append(runFields(&s.Run), timeColumn(&s.UpdatedAt), &s.Events, &s.Title)
+	}, text, a...)
+}
+
+// LatestRun returns the reader's own most recent run in a client's session: of
+// the given thread if that has one, and otherwise of the main thread if it can.
+func (v View) LatestRun(ctx context.Context, r memory.Reader, session, thread string) (memory.Run, error) {
+	var a args
+	text := `SELECT ` + runColumns + ` FROM runs r WHERE ` + a.seesRun(r, "r") + ` AND r.agent = ` + a.add(r.Agent) + ` AND r.session = ` + a.add(session) +
+		` ORDER BY r.thread = ` + a.add(thread) + ` DESC, r.thread = '' DESC, r.updated_at DESC LIMIT 1`
+	return one(ctx, v, runFields, text, a...)
+}
+
+// A Match is a run that shares a history up to a link of its chain.
+type Match struct {
+	Run      memory.Run
+	Link     memory.Hash
+	Answered bool // the shared history holds a recorded reply
+}
+
+// A ChainQuery looks for the run that shares the most of a history.
+type ChainQuery struct {
+	Chain           []memory.Hash
+	Session, Thread string
+	// ThreadOnly keeps to the runs of the given thread. Without it, a run of
+	// another session matches only if the shared history holds a recorded reply.
+	ThreadOnly bool
+}
+
+// Deepest returns the reader's own run that shares the most of a history.
+func (v View) Deepest(ctx context.Context, r memory.Reader, q ChainQuery) (Match, error) {
+	const step = 32 // links per query; a fixed number keeps the SQL text the same
+	for end := len(q.Chain); end > 0; end -= step {
+		var a args
+		links := q.Chain[max(0, end-step):end]
+		marks := make([]string, step)
+		for i := range marks {
+			marks[i] = a.add(links[min(i, len(links)-1)].String())
+		}
+		same := `(r.session <> '' AND r.session = ` + a.add(q.Session) + `)`
+		where := `(` + same + ` OR l.answered)`
+		if q.ThreadOnly {
+			where = same + ` AND r.thread = ` + a.add(q.Thread)
+		}
+		text := `SELECT ` + runColumns + `, l.hash, l.answered FROM links l CROSS JOIN runs r ON r.id = l.run_id
+			WHERE l.hash IN (` + strings.Join(marks, ",") + `) AND ` + where + ` AND r.agent = ` + a.add(r.Agent) + ` AND ` + a.seesRun(r, "r") + `
+			ORDER BY ` + same + ` DESC, l.hash IN (r.replied, r.stored) DESC, r.updated_at DESC`
+		matches, err := all(ctx, v, func(m *Match) []any { return append(runFields(&m.Run), hashColumn(&m.Link), &m.Answered) }, text, a...)
+		if err != nil {
+			return Match{}, err
+		}
+		if len(matches) > 0 {
+			return slices.MaxFunc(matches, func(a, b Match) int { return slices.Index(links, a.Link) - slices.Index(links, b.Link) }), nil
+		}
+	}
+	return Match{}, memory.ErrNotFound
+}
