@@ -1,0 +1,208 @@
+package chat
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/lore/lore/internal/wire"
+)
+
+const done = "[DONE]"
+
+// firstChoice returns a chunk's part of the first choice, if it has one.
+func firstChoice(chunk gjson.Result) gjson.Result {
+	for _, choice := range wire.Elements(chunk.Get("choices")) {
+		if choice.Get("index").Int() == 0 {
+			return choice
+		}
+	}
+	return gjson.Result{}
+}
+
+// callIndexes tells which call a delta belongs to. Some servers give every call
+// the index 0, or none, so a new id also begins a new call.
+type callIndexes struct {
+	ids    []string
+	latest map[int64]int
+}
+
+func (c *callIndexes) of(call gjson.Result) int {
+	index, id := call.Get("index").Int(), call.Get("id").Str
+	i, known := c.latest[index]
+	if !known || id != "" && c.ids[i] != "" && id != c.ids[i] {
+		if c.latest == nil {
+			c.latest = map[int64]int{}
+		}
+		i = len(c.ids)
+		c.latest[index], c.ids = i, append(c.ids, id)
+	}
+	return i
+}
+
+// Assemble implements wire.Responder.
+func (Protocol) Assemble() wire.Assembler {
+	return &assembler{texts: wire.Strings[string]{}, arguments: wire.Strings[int]{}}
+}
+
+type assembler struct {
+	texts         wire.Strings[string] // by field
+	indexes       callIndexes
+	calls         []string
+	arguments     wire.Strings[int]
+	details       []string
+	finish, usage string
+	done          bool
+}
+
+var textFields = []string{"content", "refusal", "reasoning", "reasoning_content"}
+
+func (a *assembler) Add(e wire.Event) {
+	chunk := gjson.Parse(e.Data)
+	choice := firstChoice(chunk)
+	if usage := chunk.Get("usage"); usage.IsObject() {
+		a.usage = usage.Raw
+	}
+	a.finish = cmp.Or(choice.Get("finish_reason").Str, a.finish)
+	a.done = a.done || e.Data == done
+	delta := choice.Get("delta")
+	for _, name := range textFields {
+		if text := delta.Get(name).Str; text != "" {
+			a.texts.Add(name, text)
+		}
+	}
+	for _, call := range wire.Elements(delta.Get("tool_calls")) {
+		if call.IsObject() {
+			a.addCall(call)
+		}
+	}
+	for _, detail := range wire.Elements(delta.Get("reasoning_details")) {
+		a.addDetail(detail)
+	}
+}
+
+func (a *assembler) addCall(call gjson.Result) {
+	i := a.indexes.of(call)
+	if i == len(a.calls) {
+		a.calls = append(a.calls, wire.Delete(call.Raw, "index"))
+	}
+	for _, path := range []string{"id", "function.name"} {
+		if call.Get(path).Str != "" {
+			a.calls[i] = wire.Copy(a.calls[i], path, call.Raw, path)
+		}
+	}
+	a.arguments.Add(i, call.Get(argumentsPath(call)).Str)
+}
+
+// addDetail joins the fragments of one reasoning block, whose signature comes last.
+func (a *assembler) addDetail(detail gjson.Result) {
+	kind := detail.Get("type").Str
+	field := map[string]string{"reasoning.text": "text", "reasoning.summary": "summary"}[kind]
+	if n := len(a.details); n > 0 && field != "" {
+		last := gjson.Parse(a.details[n-1])
+		if last.Get("type").Str == kind && last.Get("index").Int() == detail.Get("index").Int() && last.Get("signature").Str == "" {
+			joined := wire.Set(last.Raw, field, wire.Quote(last.Get(field).Str+detail.Get(field).Str))
+			a.details[n-1] = wire.Copy(joined, "signature", detail.Raw, "signature")
+			return
+		}
+	}
+	a.details = append(a.details, detail.Raw)
+}
+
+func (a *assembler) Response() (string, bool) {
+	m := `{"role":"assistant","content":null}`
+	for _, name := range textFields {
+		if text := a.texts[name]; text != nil {
+			m = wire.Set(m, name, wire.Quote(text.String()))
+		}
+	}
+	if a.details != nil {
+		m = wire.Set(m, "reasoning_details", wire.Array(a.details...))
+	}
+	var calls []string
+	for i, call := range a.calls {
+		calls = append(calls, wire.Set(call, argumentsPath(gjson.Parse(call)), wire.Quote(a.arguments[i].String())))
+	}
+	if calls != nil {
+		m = wire.Set(m, "tool_calls", wire.Array(calls...))
+	}
+	response := `{"choices":[{"message":` + m + `,"finish_reason":` + wire.Quote(a.finish) + `}],"usage":` + cmp.Or(a.usage, "null") + `}`
+	return response, a.finish != "error" && (a.done || a.finish != "")
+}
+
+// Stitch implements wire.Responder.
+func (Protocol) Stitch(hidden string) wire.Stitcher { return &stitcher{hidden: hidden} }
+
+type stitcher struct {
+	hidden    string
+	numbering wire.Numbering
+	indexes   callIndexes
+	id        string // of the first stream
+	wrote     bool   // some stream had text
+	separate  bool   // the current one has had none yet, and an earlier one had
+	held      []wire.Event
+}
+
+func (s *stitcher) Pass(e wire.Event) string {
+	const deltaPath = "choices.0.delta"
+	if e.Data == "" {
+		return e.Raw
+	}
+	data := wire.Map(e.Data, deltaPath+".tool_calls", func(call gjson.Result) string {
+		index, shown := s.numbering.Of(int64(s.indexes.of(call)), toolName(call) == s.hidden)
+		switch {
+		case !shown:
+			return ""
+		case s.numbering.Edited():
+			return wire.SetInt(call.Raw, "index", index)
+		}
+		return call.Raw
+	})
+	if text := gjson.Get(data, deltaPath+".content").Str; text != "" {
+		if s.wrote = true; s.separate {
+			data, s.separate = wire.Set(data, deltaPath+".content", wire.Quote(between+text)), false
+		}
+	}
+	if s.id = cmp.Or(s.id, gjson.Get(data, "id").Raw); !s.numbering.Edited() || gjson.Get(data, "error").Exists() {
+		return e.Raw
+	}
+	if e.Data != done && s.id != "" {
+		data = wire.Set(data, "id", s.id)
+	}
+	if gjson.Get(data, deltaPath+".tool_calls").Raw == "[]" {
+		data = wire.Delete(data, deltaPath+".tool_calls")
+	}
+	switch {
+	case gjson.Get(data, finishPath).Str != "":
+		s.held = append(s.held, e.With(wire.Set(data, deltaPath, "{}")))
+		data = wire.Delete(wire.Set(data, finishPath, "null"), "usage")
+	case s.held != nil || e.Data == done:
+		s.held = append(s.held, e.With(data))
+		return ""
+	}
+	if gjson.Get(data, deltaPath).Raw == "{}" {
+		return ""
+	}
+	return e.With(data).Raw
+}
+
+func (s *stitcher) Continue() {
+	s.numbering.Continue()
+	s.indexes, s.held, s.separate = callIndexes{}, nil, s.wrote
+}
+
+func (s *stitcher) End(merged string) string {
+	var out strings.Builder
+	for _, e := range s.held {
+		data := e.Data
+		if gjson.Get(data, finishPath).Str != "" {
+			data = wire.Copy(data, finishPath, merged, finishPath)
+		}
+		if gjson.Get(data, "usage").IsObject() {
+			data = wire.Copy(data, "usage", merged, "usage")
+		}
+		out.WriteString(e.With(data).Raw)
+	}
+	return out.String()
+}

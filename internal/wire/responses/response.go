@@ -1,0 +1,95 @@
+package responses
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/lore/lore/internal/wire"
+)
+
+// Reply implements wire.Responder.
+func (Protocol) Reply(response string) (wire.Reply, bool) {
+	r := gjson.Parse(response)
+	reply := wire.Reply{
+		Messages: wire.Raws(r.Get("output")),
+		Usage:    wire.OpenAIUsage(r.Get("usage"), "input_tokens", "output_tokens"),
+	}
+	if stored(r) {
+		reply.ID = r.Get("id").Str
+	}
+	status := r.Get("status").Str
+	return reply, r.Get("output").IsArray() && (status == "completed" || status == "incomplete" || status == "")
+}
+
+func stored(response gjson.Result) bool { return response.Get("store").Type != gjson.False }
+
+func calls(item gjson.Result, tool string) bool {
+	return item.Get("type").Str == "function_call" && item.Get("name").Str == tool
+}
+
+// Merge implements wire.Responder. The id is the last response's, which is the
+// one that a client can continue.
+func (Protocol) Merge(responses []string, hidden string) string {
+	var items []string
+	output := 0
+	for _, response := range responses {
+		output += int(gjson.Get(response, "usage.output_tokens").Int())
+		for _, item := range wire.Elements(gjson.Get(response, "output")) {
+			if !calls(item, hidden) {
+				items = append(items, item.Raw)
+			}
+		}
+	}
+	merged := wire.Set(responses[len(responses)-1], "output", wire.Array(items...))
+	if usage := gjson.Get(merged, "usage"); usage.IsObject() {
+		merged = wire.SetInt(merged, "usage.output_tokens", output)
+		merged = wire.SetInt(merged, "usage.total_tokens", int(usage.Get("input_tokens").Int())+output)
+	}
+	return merged
+}
+
+// Answer implements wire.Responder.
+func (Protocol) Answer(id, model, text string) (response, stream string) {
+	part := func(text string) string {
+		return `{"type":"output_text","text":` + wire.Quote(text) + `,"annotations":[]}`
+	}
+	item := func(status string, parts ...string) string {
+		return `{"id":"msg_` + id + `","type":"message","role":"assistant","status":"` + status + `","content":` + wire.Array(parts...) + `}`
+	}
+	object := func(status string, items ...string) string {
+		return fmt.Sprintf(`{"id":"resp_%s","object":"response","created_at":%d,"status":%q,"model":%s,"output":%s,"store":false,"error":null,"usage":%s}`,
+			id, time.Now().Unix(), status, wire.Quote(model), wire.Array(items...),
+			`{"input_tokens":0,"input_tokens_details":{"cached_tokens":0},"output_tokens":0,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":0}`)
+	}
+	whole, at := item("completed", part(text)), `"item_id":"msg_`+id+`","output_index":0,"content_index":0,`
+	response = object("completed", whole)
+	for i, e := range [][2]string{
+		{"created", `"response":` + object("in_progress")},
+		{"output_item.added", `"output_index":0,"item":` + item("in_progress")},
+		{"content_part.added", at + `"part":` + part("")},
+		{"output_text.delta", at + `"delta":` + wire.Quote(text)},
+		{"output_text.done", at + `"text":` + wire.Quote(text)},
+		{"content_part.done", at + `"part":` + part(text)},
+		{"output_item.done", `"output_index":0,"item":` + whole},
+		{"completed", `"response":` + response},
+	} {
+		stream += wire.NewEvent("response."+e[0], fmt.Sprintf(`{"type":"response.%s","sequence_number":%d,%s}`, e[0], i, e[1])).Raw
+	}
+	return response, stream
+}
+
+// Error implements wire.Responder.
+func (Protocol) Error(status int, text string) string { return wire.OpenAIError(status, text) }
+
+// Abort implements wire.Responder.
+func (Protocol) Abort(body string) string {
+	code := "server_error"
+	if wire.Valid(body) {
+		code = cmp.Or(gjson.Get(body, "error.code").Str, code)
+	}
+	cause := `{"code":` + wire.Quote(code) + `,"message":` + wire.Quote(wire.Refused(0, body).Message) + `}`
+	return wire.NewEvent("response.failed", `{"type":"response.failed","sequence_number":0,"response":{"object":"response","status":"failed","output":[],"error":`+cause+`}}`).Raw
+}
