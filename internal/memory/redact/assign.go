@@ -24,6 +24,8 @@ func afterName(s string, word span) span {
 	switch {
 	case l == unlinked:
 		return span{}
+	case l != tight && at(s, n.start-1) == '/' && is(at(s, n.start-2), alnum): // /etc/passwd
+		return span{}
 	case n.kind == cookie:
 		return cookies(s, i, l)
 	case n.kind == authorization:
@@ -37,9 +39,9 @@ func afterName(s string, word span) span {
 // readLink reads what follows a name, and returns where its value starts.
 func readLink(s string, n name) (link, int) {
 	i := n.end
-	if at(s, i) == '>' && at(s, n.start-1) == '<' {
-		if strings.HasPrefix(s[seekTag(s, i):], "</") {
-			return tight, i + 1
+	if v := sign(s, i, '>', "u003e"); v > i { // <name>value</name>, unlike <name> in a usage line
+		if closesTag(s, bareSpan(s, v).end) {
+			return tight, v
 		}
 		return unlinked, 0
 	}
@@ -55,10 +57,12 @@ func readLink(s string, n name) (link, int) {
 		return tight, v
 	}
 	rest := s[j:]
-	if k, ok := cutAny(rest, ":=", "=>", "===", "==", "?="); ok {
+	if k, ok := cutAny(rest, ":=", "===", "==", "?="); ok {
 		return spaced, skip(s, j+k, blank)
 	}
-	switch {
+	switch arrow := sign(s, j+1, '>', "u003e"); {
+	case at(s, j) == '=' && arrow > j+1:
+		return spaced, skip(s, arrow, blank)
 	case strings.HasPrefix(rest, "::"):
 		return unlinked, 0
 	case strings.HasPrefix(rest, ":** "):
@@ -73,10 +77,13 @@ func readLink(s string, n name) (link, int) {
 		if j = skip(s, j+1, blank); quoteLen(s, j) == 0 {
 			return unlinked, 0
 		}
-	case j == i:
+	case j == i, n.flag && quoted:
 		return unlinked, 0
 	}
-	if n.flag && at(s, j) != '-' {
+	if n.flag {
+		if at(s, j) == '-' || isOneOf(s[j:skip(s, j, alnum|joiner)], afterFlagInProse) {
+			return unlinked, 0
+		}
 		return tight, j
 	}
 	if v, ok := afterCopula(s, j); ok {
@@ -86,6 +93,17 @@ func readLink(s string, n name) (link, int) {
 		return l, v
 	}
 	return adjacent, j
+}
+
+func closesTag(s string, i int) bool {
+	j := sign(s, i, '<', "u003c")
+	return j > i && sign(s, j, '/', "u002f") > j
+}
+
+// afterFlagInProse are the words that follow a flag which is being talked about.
+var afterFlagInProse = []string{
+	"flag", "flags", "option", "options", "argument", "parameter", "switch", "instead", "should", "requires", "is", "was",
+	"and", "or", "to", "in", "for", "with", "if", "when", "as", "can", "must", "will", "does",
 }
 
 // annotated skips the type in `password: str = value`. Without one, the value
@@ -112,7 +130,8 @@ func valueField(s string, i int) (int, bool) {
 	return skip(s, j+1, blank), at(s, j) == ':'
 }
 
-// afterCopula reads "is", "is now" or "for the staging box is" at s[i].
+// afterCopula reads "is", "is now", "for the staging box is" or the "to" of "set
+// the password to" at s[i], and returns where the value starts.
 func afterCopula(s string, i int) (int, bool) {
 	if _, ok := cutAny(s[i:], "for ", "to ", "of ", "on "); ok {
 		phrase, _, ok := strings.Cut(s[i:], " is ")
@@ -123,13 +142,6 @@ func afterCopula(s string, i int) (int, bool) {
 	}
 	n, ok := cutAny(s[i:], "is now ", "is still ", "is set to ", "is: ", "is ", "was ")
 	return skip(s, i+n, blank), ok
-}
-
-func seekTag(s string, i int) int {
-	if j := strings.IndexByte(s[i:], '<'); j >= 0 {
-		return i + j
-	}
-	return len(s)
 }
 
 // afterWideName finds the value in "密码是 hunter2" and its like.

@@ -17,15 +17,15 @@ func credentials(s string, i int, l link) span {
 
 // cookies finds the name=value pairs of a Cookie or Set-Cookie header at s[i].
 func cookies(s string, i int, l link) span {
-	if l == prose {
+	if l == prose || l == adjacent && quoteLen(s, i) == 0 {
 		return span{}
 	}
 	start := i + quoteLen(s, i)
-	sign := skip(clip(s, start+window), start, alnum|joiner|dot)
-	if sign == start || at(s, sign) != '=' || is(at(s, sign+1), stop) || isReference(clip(s[sign+1:], window)) {
+	equals := skip(clip(s, start+window), start, alnum|joiner|dot)
+	if equals == start || at(s, equals) != '=' || is(at(s, equals+1), stop) || isReference(clip(s[equals+1:], window)) {
 		return span{}
 	}
-	end := seek(s, sign, stop)
+	end := seek(s, equals, stop)
 	for s[end-1] == ';' && at(s, end) == ' ' && !is(at(s, end+1), stop) {
 		end = seek(s, end+1, stop)
 	}

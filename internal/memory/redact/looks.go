@@ -41,7 +41,7 @@ func isReference(s string) bool {
 // isPlaceholder reports whether s is what documentation and code put where a
 // credential would go.
 func isPlaceholder(s string) bool {
-	if isOneOf(s, nonValues) || strings.Trim(s, "*xX.•…-_") == "" {
+	if isOneOf(s, nonValues) || isMask(s) {
 		return true
 	}
 	if _, ok := cutAny(s, "your_", "your-", "your "); ok {
@@ -50,11 +50,13 @@ func isPlaceholder(s string) bool {
 	return containsAny(s, "...", "…", "***") || hasSuffixFold(s, "_here") || hasSuffixFold(s, "-here")
 }
 
+func isMask(s string) bool { return strings.Trim(s, "*xX.•…-_") == "" }
+
 var nonValues = []string{
 	"true", "false", "yes", "no", "on", "off", "none", "null", "nil", "undefined", "empty", "required", "optional",
 	"string", "str", "text", "bytes", "bool", "boolean", "number", "int", "any", "unknown", "object", "value",
 	"include", "omit", "same-origin", "read", "write", "inherit", "redacted", "hidden", "todo",
-	"password", "token", "secret", "key",
+	"password", "token", "key",
 }
 
 // isLocation reports whether s is a path or a URL: where a credential is kept.
@@ -69,16 +71,31 @@ func isLabel(s string) bool {
 	if has(s, upper) && strings.Contains(s, "_") && only(s, upper|joiner) {
 		return true
 	}
-	s = strings.ToLower(s)
 	if has(s, blank) {
-		return containsAny(s, "password", "must ", "required", "invalid")
+		return containsAny(strings.ToLower(s), "password", "must ", "required", "invalid")
 	}
-	for _, ending := range [...]string{"password", "passwd", "pass", "pwd", "pw", "secret", "token", "key", "hash"} {
-		if strings.HasSuffix(strings.TrimRight(s, "0123456789:"), ending) {
+	last := lastWord(strings.TrimRight(s, "0123456789:"))
+	if strings.Contains(s, "-") { // no variable's name, but perhaps a header's or a field's
+		return hasPrefixFold(s, "x-") || strings.EqualFold(last, "password")
+	}
+	return isOneOf(last, labelEnds) && s != "secret"
+}
+
+var labelEnds = []string{"password", "passwd", "pass", "pwd", "pw", "secret", "token", "key", "hash"}
+
+// isPredicate reports whether a word after "my password is" describes it.
+func isPredicate(word string) bool {
+	for _, ending := range [...]string{"ed", "ing", "ly", "ble", "less"} {
+		if strings.HasSuffix(word, ending) {
 			return true
 		}
 	}
-	return false
+	return isOneOf(word, predicates)
+}
+
+var predicates = []string{
+	"wrong", "incorrect", "correct", "right", "fine", "okay", "good", "valid", "invalid", "weak", "strong", "long", "short",
+	"safe", "secure", "insecure", "blank", "gone", "lost", "stolen", "broken", "shown", "different", "here", "there", "unset", "reset",
 }
 
 // isTerm reports whether s is a technical word with a digit in it, as in "the

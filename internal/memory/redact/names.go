@@ -79,6 +79,7 @@ type name struct {
 	kind kind
 	env  bool // in capitals, as environment variables are
 	flag bool // --name
+	own  bool // my name, our name
 }
 
 // readName reads the name around a word. Its kind is ordinary if the word does
@@ -99,17 +100,18 @@ func readName(s string, word span) name {
 	for n.start > word.start-window/2 && is(at(s, n.start-1), alnum|joiner) {
 		n.start--
 	}
-	if at(s, n.start-1) == '\\' && n.start < word.start {
-		n.start++ // the n of an escaped line break
+	if at(s, n.start-1) == '\\' { // the letters of an escape are no part of it
+		n.start = min(word.start, n.start-1+escapeLen(s[n.start-1:]))
 	}
 	text := s[n.start:n.end]
 	n.env, n.flag = !has(text, lower), strings.HasPrefix(text, "-")
+	n.own = hasSuffixFold(s[:n.start], "my ") || hasSuffixFold(s[:n.start], "our ") && !hasSuffixFold(s[:n.start], "your ")
 
 	switch owner := lastWord(s[n.start:start]); {
 	case k > token:
 	case isOneOf(owner, publicOwners):
 		return name{}
-	case isOneOf(owner, secretOwners):
+	case isOneOf(owner, secretOwners) && !hasPrefixFold(s[start:], "auth"):
 		n.kind = secret
 	case owner == "" && n.env && !hasPrefixFold(text, "token"):
 		n.kind = vague // PASS in a test report, PWD in a shell

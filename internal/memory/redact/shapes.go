@@ -138,18 +138,20 @@ func urlPassword(s string, i int) span {
 	for end < len(s) && s[end] != '/' && !is(s[end], stop) {
 		end++
 	}
-	sign := strings.LastIndexByte(s[i:end], '@')
-	if sign < 0 {
+	n := strings.LastIndexByte(s[i:end], '@')
+	if n < 0 {
 		return span{}
 	}
-	user, password, ok := strings.Cut(s[i:i+sign], ":")
+	user, password, ok := strings.Cut(s[i:i+n], ":")
 	switch {
 	case strings.ContainsAny(user, "?#,["):
 		return span{}
+	case is(at(password, 0), digit) && at(password, skip(password, 0, digit)) == '?': // a port, then a query
+		return span{}
 	case !ok && len(user) >= 20 && isRandom(user): // a token in the user's place
-		return span{i, i + sign}
-	case isReference(password):
+		return span{i, i + n}
+	case isReference(password), isMask(password):
 		return span{}
 	}
-	return span{i + len(user) + 1, i + sign}
+	return span{i + len(user) + 1, i + n}
 }

@@ -81,13 +81,13 @@ func bareSpan(s string, i int) span {
 // that a literal credential stands here.
 func (v value) isSecret(n name, l link) bool {
 	t := v.text
-	if isReference(t) || isPlaceholder(t) || isLocation(t) || v.isCode(n, l) {
+	if isReference(t) || isPlaceholder(t) || isLocation(t) || v.isCode(n, l) || len(t) < 16 && strings.HasPrefix(v.after, "...") {
 		return false
 	}
 	literal := l == tight && (n.env || n.flag)
 	switch {
 	case n.kind == password:
-		return literal || v.isPassword(l)
+		return literal || v.isPassword(n, l)
 	case has(t, blank):
 		return false
 	case n.kind == vague || l == adjacent:
@@ -98,26 +98,34 @@ func (v value) isSecret(n name, l link) bool {
 	case n.kind == secret && v.quoted && l != prose:
 		return len(t) >= 6 && !isLabel(t) || len(t) >= 8 && has(t, digit)
 	case n.kind == secret:
-		return len(t) >= 6 && isMixed(t) || len(t) >= 16 && isRandom(t)
+		return len(t) >= 6 && isMixed(t) || len(t) >= 16 && isRandom(t) || len(t) >= 8 && !has(t, upper) && v.isSetting(l)
 	}
 	return len(t) >= 8 && isMixed(t) && (v.quoted || isRandom(t) || len(t) >= 16) || len(t) >= 20 && isRandom(t)
 }
 
-func (v value) isPassword(l link) bool {
+func (v value) isPassword(n name, l link) bool {
 	t := v.text
 	switch {
 	case l == adjacent:
 		return len(t) >= 6 && isMixed(t) && !has(t, blank) && !isLabel(t) && !isTerm(t)
 	case v.quoted:
-		return !isLabel(t) || isMixed(t) && !has(t, blank)
+		return !isLabel(t) || has(t, digit) && !has(t, blank)
 	case len(t) < 4 || isTerm(t):
 		return false
 	case has(t, digit), has(t, letter) && strings.ContainsAny(strings.TrimRight(t, "!?"), "!@#$%^&+"):
 		return true
 	}
-	// A plain word is a password in a settings file, and a variable or a type
-	// in code, where punctuation follows it.
-	return (l == colon || l == tight) && only(t, letter|joiner) && !isLabel(t) && endsLine(v.after)
+	if l == prose {
+		ends := endsLine(v.after) || strings.IndexByte(".,;", v.after[0]) >= 0
+		return n.own && ends && !isPredicate(strings.TrimRight(t, "!?"))
+	}
+	return v.isSetting(l)
+}
+
+// isSetting reports whether a plain word is the value on a line of a settings
+// file. In code it would be a variable or a type, and punctuation would follow.
+func (v value) isSetting(l link) bool {
+	return (l == colon || l == tight) && only(v.text, letter|joiner) && !isLabel(v.text) && endsLine(v.after)
 }
 
 // isCode reports whether the value is an expression, or only seems quoted
@@ -133,19 +141,29 @@ func (v value) isCode(n name, l link) bool {
 	t = strings.TrimLeft(t, "&*!@:")
 	end := skip(t, 0, alnum|joiner|dot)
 	switch {
+	case l == spaced && isLabel(t):
+		return true
 	case end == 0 || is(t[0], digit) || end >= 20 && isRandom(t[:end]):
 		return false
+	case l == tight && (n.env || n.flag):
+		// A generated password may hold a bracket, but hardly ends like a call.
+		call := strings.ContainsAny(t, "([") && (strings.ContainsAny(t[len(t)-1:], "([") || strings.ContainsAny(clip(v.after, 1), ")]"))
+		return call || strings.Contains(t, ".env.")
 	case end < len(t):
 		_, operator := cutAny(t[end:], "(", "[", "<", "?.", "::", ">", "!.", "!(")
 		return operator
-	case l == tight && (n.env || n.flag):
-		return strings.Contains(t, ".env.")
+	case l == prose && has(t, digit), l != spaced && has(t, digit) && endsLine(v.after):
+		return false
 	}
-	return has(t, dot) || l != prose && isLabel(t) && !isRandom(t) && (!has(t, digit) || !endsLine(v.after))
+	return has(t, dot) || isLabel(t) && !isRandom(t)
 }
 
+// endsLine reports whether s starts with a comment, or with the end of a line
+// or of the JSON string that holds it.
 func endsLine(s string) bool {
 	s = s[skip(s, 0, blank):]
-	_, ok := cutAny(strings.TrimLeft(s, `\`), "n", "r", `"`)
-	return s == "" || s[0] == '\n' || s[0] == '\r' || s[0] == '#' || s[0] == '"' || ok && s[0] == '\\'
+	if escaped := strings.TrimLeft(s, `\`); escaped != s {
+		return strings.IndexByte(`nr"`, at(escaped, 0)) >= 0
+	}
+	return s == "" || strings.IndexByte("\n\r#\"", s[0]) >= 0
 }
