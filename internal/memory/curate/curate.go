@@ -51,7 +51,12 @@ func stated(s sentence, lasting bool) (memory.Statement, bool) {
 	if !ok {
 		return memory.Statement{}, false
 	}
-	return Describe(rule.text), true
+	st := Describe(rule.text)
+	// Without its lead-in, "from now on all dates are in UTC" reads as a plain fact.
+	if st.Category == memory.Architecture && (lasting || normative.in(s.masked)) {
+		st.Category = memory.Preference
+	}
+	return st, true
 }
 
 // A pattern is a regular expression that is compiled on first use, so that a

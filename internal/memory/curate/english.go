@@ -2,115 +2,19 @@ package curate
 
 import "strings"
 
-// Fragments that several patterns share.
-const (
-	place     = `(?:repo|repository|project|codebase|code base|monorepo|team|workspace|org|company)`
-	inProject = `(?:in|for|on|across|throughout|within) (?:this|our|all(?: of)?(?: my| our)?|my) ` + place + `s?\b`
-	onward    = `(?:from now on|from here on(?: out)?|going forward|moving forward|henceforth|in (?:the )?future|for future reference)`
-	you       = `(?:(?:you|we) (?:should|must|need to|have to|are to) |i (?:want|need|expect|would like) you to |i'd like you to |(?:make|be) sure (?:to|you|that you|we) |remember to |try to )`
-	pause     = `[\s,:;.!—–-]+`
-)
-
-// What comes before a rule and is no part of it.
-var (
-	filler = lazy(`^(?:also|and|but|so|oh|ok|okay|hey|hi|well|actually|btw|by the way|fyi|just so you know|please|pls|again|great|good|thanks|thank you|yes|yeah|nope|right|ps|p\.s|one more thing|heads up|important|note that)`+pause,
-		`^(?:no|note|reminder)\s*[,:—–-]\s*`, `^\*\*\w+:?\*\*:?\s+`, `^\p{So}\s*`)
-	// rememberIntro asks to keep any statement, whatever its form.
-	rememberIntro = lazy(`^(?:(?:i want you to |always |just )?remember|keep in mind|bear in mind|don\x00?'?\x00?t forget|never forget)(?: that\s+|(?: this)?\s*[:,—–-]\s*)`,
-		`^(?:for future reference|for the record|note for (?:the )?future|note to self)`+pause,
-		`^(?:(?:new |house |general |team |project )?(?:rule|convention|policy|preference)s?|rule of thumb|gotcha)\s*:\s*`)
-	rememberClause = lazy(`^(?:remember|keep in mind) (?:we|i|our|my|you should|to always|to never)\b`)
-	// onwardIntro makes an order a standing one.
-	onwardIntro = lazy(`^(?:` + onward + `|as a (?:general )?rule)` + pause)
-	// afterthought is where a rule may start in the middle of a sentence.
-	afterthought = lazy(`[,;—–-] (?:and |but |oh and )?(?:from now on|going forward|remember that|remember:|btw|by the way|please (?:always|never)|i prefer|we decided)\b`)
-	nextOrder    = lazy(`[,;] (?:and |so )?now \w+`, `,? please[.!]*$`)
-)
-
-// The forms of a rule. Each is matched against a sentence's plain words.
-var (
-	// absolute captures the verb after "always" or "never".
-	absolute = lazy(`^(?:(?:` + inProject + `,? |here,? )|(?:when|whenever|before|after|if|for|in|on|while)\b[^,]{2,80}, (?:please )?|(?:when|before|after) \w+ing(?: \w+){0,3} )?` + you +
-		`?(?:always|never(?:,? ever)?|(?:do not|don'?t) ever|under no circumstances(?: should you)?),? (?:(?:\w{3,}ly|just|first) )?([a-z][a-z-]*)`)
-	startsRule = lazy(`^(?:always|never|from now on|remember that|we (?:use|decided)|i prefer)\b`)
-
-	standing = lazy(
-		// Decisions.
-		`^(?:decision: |(?:we|i|the team)(?:'ve| have| has)? (?:finally |all |just )?(?:decided (?:to|on|that|against|not)|settled on|standardi[sz]ed on) )`,
-		`^(?:we|the team)(?:'ve| have| has)? (?:agreed (?:to|on|that|not)|chosen?|opted (?:for|to)) `,
-		`^we(?:'re| are) (?:going|sticking) with `, `^(?:the|our) decision (?:is|was) `,
-		`^we(?:'ve| have)? (?:switched|migrated) (?:from \S+ )?to `,
-		// Preferences.
-		`^i(?: (?:really|much|strongly|generally|usually|always|personally))? prefer `, `^my preference is `,
-		`^prefer .+ (?:over|to|instead of|rather than) `, `^i (?:always|never) (?:use|want|write) `, `^i (?:like|want) (?:my|all my) \w+ `,
-		// Conventions.
-		`^(?:our|the team's|the project's) (?:\w+ )?(?:convention|policy|rule|standard|style) (?:here )?is `, `^the (?:convention|policy|rule) (?:here is|is (?:to|that)) `,
-		`^(?:we|this `+place+`|our `+place+`) (?:only |now |always |never |no longer |don'?t |do not |doesn'?t |does not )?(?:uses?|follows?|prefers?|allows?) `,
-		`^we (?:always|never|only ever) (?:commit|push|deploy|merge|rebase|squash|write|ship|release|pin|test|review|name|indent|branch|mock|edit|format|force-push|put|keep|run) `,
-		`^(?:all |every |any |new )*(?:commits?|commit messages?|prs?|pull requests?|branch(?:es| names)|migrations?|secrets|dependencies|tests|code|changes)\b[\w ]{0,30} (?:must|should (?:always|never))\b`,
-		`^(?:whenever|every time|each time|any ?time) you (?:add|change|edit|touch|write|create|commit|push|modify|make|open|finish|update|bump)\b[^,]+, `+command,
-		`^`+command+`.* (?:before|after) (?:every|each|any) (?:commit|push|pr|pull request|release|merge|deploy|change)\b`,
-		`^(?:do not|don'?t) .+(?:, ever| ever again)[.!]*$`,
-		// An order or a habit, with words that make it last.
-		`^`+inProject+`,? (?:please )?(?:we |`+command+`)`,
-		`^(?:we |`+you+`?`+command+`).* (?:`+onward+`|`+inProject+`)`)
-	order = lazy(`^(?:let'?s |we |we'll |i want |you |i'd like |all |every )`, `^`+command, `\b(?:must|should)\b`)
-)
-
-// command matches the start of an order that says how to work, as opposed to
-// one that says what to do next.
-const command = `(?:use|prefer|avoid|keep|stick|follow|write|name|put|indent|format|run|update|answer|reply|respond|ask|call me|stop \w+ing|do not|don'?t|only|no)\b`
-
-// What keeps a sentence from being a lasting rule.
-var (
-	question = lazy(`[?？][!?)*\s]*$`, `^(?:should|shall|can|could|would|why|how|what|is|are|does|do (?:we|you|i))\b`)
-
-	temporary = lazy(`\b(?:for now|right now|for the moment|for the time being|at the moment|temporarily|this time|this once|today|tonight|tomorrow|yet|until (?:i|we|then))\b`,
-		`\b(?:for|in|during|on) this (?:one|task|pr|change|session|chat|conversation|run|commit|fix|case|test|file|function|step|ticket|refactor|branch)\b`,
-		`\bfor this[.!]*$`, `\b(?:when|once) (?:you're |you are )?(?:done|finished)\b`)
-	unsure = lazy(`\b(?:maybe|perhaps|might|probably|suppose|imagine|hypothetically|what if|i guess|i wonder|not sure|just kidding|jk|used to)\b`)
-	// reported is matched against the words that introduce something.
-	reported  = lazy(`\b(?:says?|said|told|wrote|claims?|according to|their|his|her)\b`)
-	hearsay   = lazy(`,\s*(?:\w+ ){1,3}(?:says|said)[.!]*$`, `\baccording to (?:him|her|them)\b`, `\bis (?:what|bad|wrong|a bad|terrible|too)\b`)
-	complaint = lazy(`^(?:always|never) (?:get|see|hit|end up|seem|have (?:i|to|this|the same|had|seen))\b`,
-		`^we .*\b(?:but|still|currently|somewhere|everywhere but|some places|wrong|incorrectly|twice|anywhere\b[.!]*$)`,
-		`\b(?:decided to (?:try|test|check|look|see|ask|give|take|wait|skip|revert|restart|rerun|run)|(?:and|but) (?:it|now it|now) (?:fails|failed|crashes|crashed|broke|breaks|doesn'?t))\b`,
-		`^we (?:don'?t |do not |never |only |no longer )?use (?:the|a|an|any|some|lots|two) `)
-	choice = lazy(`\b(?:option|approach|variant|alternative|version|solution|plan) (?:[a-d1-9]|one|two|three)(?:[\s,!]|\.?$)`,
-		`\bthe (?:first|second|third|last|other|old|new|previous) (?:one|option|approach|version|way|idea)\b`,
-		`\b(?:the (?:former|latter|above)|like (?:this|that)|(?:this|that|the same) way|as above|do (?:so|the same)|your (?:idea|suggestion|version|approach|plan))\b`,
-		`\b(?:prefer|with|on|chose) (?:[ab1-9]|both|neither|not)[.!]*$`)
-	// notAnaphor are the uses of "this", "that" and "it" that point at nothing said before.
-	notAnaphor = lazy(`\bthis `+place, `\b(?:check|ensure|verify|sure|confirm|assume|decided|agreed|is|note) that\b`, `\bprefer (?:it (?:when|if)|that (?:you|we))\b`)
-)
-
-const (
-	// notVerbs follow "always" or "never" in remarks, and look like orders by their ending.
-	notVerbs wordList = " mind again before been seen heard had did was were got gotten saw ran thought knew said told made went came" +
-		" took gave found felt understood meant broke broken done gone the a an in on at with for to of it i we you he she they that" +
-		" when if so too and or but there here true false null empty zero good nice happy glad fun better best gonna more" +
-		" one same wrong right slow green red ever once "
-	// oddVerbs are orders that look like other forms by their ending.
-	oddVerbs wordList = " embed seed feed proceed exceed speed bring ping string focus alias "
-
-	anaphors wordList = " it that this them these those they that's it's "
-	grammar  wordList = " always never ever we i you we've we're i've do don't dont not should must to decided agreed have are" +
-		" please only on with up out of for in like want sure make "
-)
-
 // english returns the rule in an English sentence, without its lead-in.
 func english(s sentence, lasting bool) (sentence, bool) {
-	if question.in(s.masked) || unsure.in(s.masked) {
+	if questionMark.in(s.masked) || unsure.in(s.mainClause().masked) {
 		return s, false
 	}
 	if rule, ok := englishClause(s, lasting); ok {
 		return rule, true
 	}
 	m := afterthought().FindStringIndex(s.masked)
-	if m == nil || reported.in(s.masked[:m[0]]) || temporary.in(s.masked[:m[0]]) || strings.HasPrefix(s.masked, "if ") {
+	if m == nil || question.in(s.masked) || reported.in(s.masked[:m[0]]) || temporary.in(s.masked[:m[0]]) || strings.HasPrefix(s.masked, "if ") {
 		return s, false
 	}
-	return englishClause(s.from(m[0]+strings.IndexByte(s.masked[m[0]:], ' ')), false)
+	return englishClause(s.from(m[0]+1+strings.IndexByte(s.masked[m[0]+1:], ' ')), false)
 }
 
 func englishClause(s sentence, lasting bool) (sentence, bool) {
@@ -126,44 +30,35 @@ func englishClause(s sentence, lasting bool) (sentence, bool) {
 	}
 
 	words := s.plain()
-	switch {
-	case !strings.Contains(words, " "), strings.HasSuffix(words, ":"):
-		return s, false
-	case !remember && !lasting && !isAbsolute(words) && !standing.in(words) && !(onward && isOrder(words)):
-		return s, false
-	case remember && (strings.Count(words, " ") < 2 || reminiscence.in(words)):
-		return s, false
-	}
-	vetoed := question.in(words) || temporary.in(words) || hearsay.in(words) || choice.in(words) || dangles(words)
-	return s, !vetoed && (remember || !complaint.in(words))
+	isRule := lasting || isAbsolute(words) || standing.in(words) || onward && isOrder(words)
+	isNote := remember && strings.Count(words, " ") >= 2 && !reminiscence.in(words)
+	return s, (isRule && !complaint.in(words) || isNote) && lasts(words)
 }
 
-var (
-	rememberWords = lazy(`^(?:remember|keep in mind) (?:to )?`)
-	// reminiscence is "remember that" with "that" pointing at a thing.
-	reminiscence = lazy(`^\w+ (?:we|i|you|when|where|from) `, `^(?:i|we|you) (?:just|said|asked|told|were|was|had|talked|still need)\b`)
-)
+// lasts reports whether words will still hold, and be understood, in another conversation.
+func lasts(words string) bool {
+	whole := strings.Contains(words, " ") && !strings.HasSuffix(words, ":")
+	return whole && !question.in(words) && !temporary.in(words) && !hearsay.in(words) && !choice.in(words) && !dangles(words)
+}
 
 // isAbsolute reports whether words are an order with "always" or "never". With
 // any other form of the verb they are a report: "always crashes", "never ran".
 func isAbsolute(words string) bool {
 	m := absolute().FindStringSubmatch(words)
-	return m != nil && isBaseVerb(m[1]) && (len(strings.Fields(words)) > 2 || len(m[1]) > 4)
+	return m != nil && isBaseVerb(m[1])
 }
 
 // isOrder reports whether words, which follow "from now on", tell what to do
 // and do not predict what will happen.
 func isOrder(words string) bool {
 	first, _, _ := strings.Cut(words, " ")
-	return !prediction.in(words) && (order.in(words) || isBaseVerb(first) && !strings.Contains(first, "'"))
+	return !prediction.in(words) && (order.in(words) || isBaseVerb(first))
 }
-
-var prediction = lazy(`\b(?:may|could|will (?:need|want)|(?:we|i)(?:'ll| will) (?:add|need|want|have))\b`)
 
 func isBaseVerb(word string) bool {
 	inflected := strings.HasSuffix(word, "ed") || strings.HasSuffix(word, "ing") ||
 		strings.HasSuffix(word, "s") && !strings.HasSuffix(word, "ss")
-	return oddVerbs.has(word) || !inflected && !notVerbs.has(word)
+	return oddVerbs.has(word) || !inflected && !notVerbs.has(word) && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz-") == ""
 }
 
 // dangles reports whether words lean on something said earlier: a pronoun comes

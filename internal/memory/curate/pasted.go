@@ -7,39 +7,10 @@ const (
 	// message is a document, and only a short opening paragraph is theirs.
 	maxTyped   = 4000
 	maxOpening = 600
+	// maxLines bounds the work on pasted lines that no fence or tag encloses.
+	maxLines = 5000
 	// wrapWidth is the least length of a line that an editor may have wrapped.
 	wrapWidth = 60
-)
-
-var (
-	bullet  = lazy(`^(?:[-*+•]|\d{1,2}[.)])\s+(?:\[[ xX]\]\s+)?`, `^・`)
-	openTag = lazy(`^<([A-Za-z][\w:-]*)(?:\s[^<>]*)?>`)
-
-	// machineLine starts a block that a program printed, or that is code.
-	machineLine = lazy(
-		`^(?:>|\$ |➜|❯|//|/\*|\||[{}]|\[\S+\]|[─━│┌└├╭╰⎿●⏺])`,
-		`^\[?(?:\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d)`,
-		`^(?:(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL|Traceback|npm ERR)\b|\w*(?:Error|Exception|error|panic|warning|hint):)`,
-		`^\S+\.\w+[:(]\d+`, `(?:[{}]|\);|=>)$`)
-	// documentLine starts a document, a diff or a transcript, whose end nothing marks.
-	documentLine = lazy(
-		`^(?:#{1,6} |diff --git |@@ |--- \S|\+\+\+ |={3,}$|-{3,}$|\d+→)`,
-		`^(?i:from|subject|user|assistant|human|system):\s`, `^(?:Dear|Hi|Hello) (?:team|all|everyone)\b`)
-
-	// pasteIntro is the text before a colon that hands over someone else's words.
-	pasteIntro = lazy(
-		`\b(?:here(?: is|'s| are)|this is (?:the|a|an|what|from|my|our)|below|following|pasted?|copied|contents?|excerpt|snippet|quote)\b`,
-		`\b(?:says?|said|wrote|writes|reads|replied|told \w+|suggest(?:s|ed)|commented|prints?|shows|got|getting)\b`,
-		`\b(?:readme|docs?|output|logs?|errors?|e-?mail|transcript|prompt|article|text|examples?|comment|feedback|ticket|message)$`, `\.(?:md|txt)\b`,
-		`\b(?:translate|summari[sz]e|proofread|rewrite|rephrase|reword|classify|explain|review|look at|read|check|fix|add|write|put|append) (?:this|these|the|a|an|it|to|into)\b`,
-		`\b(?:this|these)$`, `如下|以下|下面|内容|日志|报错|翻译|说|ログ|次の|翻訳`)
-	// taskIntro announces items that hold for one piece of work.
-	taskIntro = lazy(`\b(?:requirements?|constraints?|criteria|spec|steps?|todos?|tasks?|options?|ideas?|bugs?|issues?|problems?|plan|should|must)\b`)
-	// rulesIntro announces the speaker's own rules.
-	rulesIntro = lazy(
-		`\b(?:my|our|some|few|two|three|house|ground|team|project|repo|standing|general) (?:\w+ )?(?:rules|conventions|preferences)\b`,
-		`^(?:rules|conventions|preferences)\b`, `\b(?:from now on|going forward|for future reference|in this (?:repo|repository|project|codebase))$`,
-		`^(?:please |(?:a few |some )?things to )?(?:remember|keep in mind)(?: th(?:is|ese|e following))?(?: rules| things)?$`, `^请?记住$`)
 )
 
 // A passage is a paragraph or list item that the person wrote themselves.
@@ -51,7 +22,8 @@ type passage struct {
 // A sifter separates a message's own lines from pasted ones.
 type sifter struct {
 	passages []passage
-	size     int
+	size     int // of the prose, in bytes
+	lines    int // outside fences and tags
 	opening  int // how many passages the first paragraph has
 
 	closer   string // skip lines up to the one that holds this
@@ -74,11 +46,14 @@ const (
 // ownPassages returns the parts of a message that are not pasted.
 func ownPassages(text string) []passage {
 	var s sifter
-	for line := range strings.Lines(unwrap(text)) {
+	for line := range strings.Lines(unwrap(strings.TrimPrefix(text, "\ufeff"))) {
+		if s.closer == "" {
+			s.lines++
+		}
 		if s.add(line); s.done {
 			break
 		}
-		if s.size > maxTyped {
+		if s.size > maxTyped || s.lines > maxLines {
 			return s.passages[:s.opening]
 		}
 	}
@@ -165,6 +140,8 @@ func (s *sifter) addProse(line string, wrapped bool) {
 	lasting := s.list == rulesList
 	if i := strings.Index(line, "```"); strings.Count(line, "```")%2 == 1 {
 		line, s.closer = line[:i], "```"
+	} else if tag := trailingTag().FindStringSubmatch(line); tag != nil {
+		s.closer = "</" + tag[1] + ">"
 	}
 	if line = s.beforeHandover(line); line == "" {
 		return
@@ -206,7 +183,8 @@ func (s *sifter) beforeHandover(line string) string {
 		}
 		return strings.TrimSpace(line[:sent.offset])
 	}
+	if s.closer == "" && pasteLine.in(line) {
+		s.handover = !rulesIntro.in(mask(line))
+	}
 	return line
 }
-
-var colon = lazy(`:(?:\*\*)?(?:\s|$)`, `：`)

@@ -19,6 +19,7 @@ var (
 
 	sentenceEnd  = lazy(`[.!?]+[)*]*(?:\s+|$)`, `[。！？]+\s*`)
 	abbreviation = lazy(`\b(?:e\.g|i\.e|etc|vs|cf|approx|incl)\.\s*$`, `(?:\s|/)\.+\s*$`)
+	clauseEnd    = lazy(`,? (?:because|since|so that|otherwise)\b`, `(?:;| [—–-]) `, `, (?:as|it|it's|they|which) `, ` \(`, `[，、]?(?:因为|なぜなら)`)
 	reason       = lazy(`^(?:because|otherwise|the reason is|reason:)`)
 )
 
@@ -41,7 +42,7 @@ func sentences(text string) []sentence {
 }
 
 func mask(text string) string {
-	// Three bytes stand in for the three of a curly apostrophe; see plain.
+	// NULs pad a straight apostrophe to the three bytes of a curly one.
 	b := []byte(strings.ReplaceAll(text, "’", "\x00'\x00"))
 	for i, c := range b {
 		if 'A' <= c && c <= 'Z' {
@@ -65,6 +66,15 @@ func (s sentence) slice(start, end int) sentence {
 }
 
 func (s sentence) from(start int) sentence { return s.slice(start, len(s.text)) }
+
+// mainClause returns the sentence without a reason or an aside that follows it.
+func (s sentence) mainClause() sentence {
+	const shortest = len("use tabs")
+	if m := clauseEnd().FindStringIndex(s.masked); m != nil && m[0] >= shortest {
+		return s.slice(0, m[0])
+	}
+	return s
+}
 
 // drop removes every repetition of a leading pattern, and reports whether there was one.
 func (s sentence) drop(p pattern) (sentence, bool) {

@@ -1,0 +1,112 @@
+package curate
+
+// Fragments that several patterns share.
+const (
+	place     = `(?:repo|repository|project|codebase|code base|monorepo|team|workspace|org|company)`
+	inProject = `(?:in|for|on|across|throughout|within) (?:this|our|all(?: of)?(?: my| our)?|my) ` + place + `s?\b`
+	onward    = `(?:from now on|from here on(?: out)?|going forward|moving forward|henceforth|in (?:the )?future|for future reference)`
+	you       = `(?:(?:you|we) (?:should|must|need to|have to|are to) |i (?:want|need|expect|would like) you to |i'd like you to |(?:make|be) sure (?:to|you|that you|we) |remember to |try to )`
+	pause     = `[\s,:;.!—–-]+`
+)
+
+// What comes before a rule and is no part of it.
+var (
+	filler = lazy(`^(?:also|and|but|so|oh|ok|okay|hey|hi|well|actually|btw|by the way|fyi|just so you know|please|pls|again|great|good|thanks|thank you|yes|yeah|nope|right|ps|p\.s|one more thing|heads up|important|note that)`+pause,
+		`^(?:no|note|reminder)\s*[,:—–-]\s*`, `^\*\*\w+(?::\*\*|\*\*:)\s+`, `^\p{So}\s*`)
+	// rememberIntro asks to keep any statement, whatever its form.
+	rememberIntro = lazy(`^(?:(?:i want you to |always |just )?remember|keep in mind|bear in mind|don\x00?'?\x00?t forget|never forget)(?: that\s+|(?: this)?\s*[:,—–-]\s*)`,
+		`^(?:for future reference|for the record|note for (?:the )?future|note to self)`+pause,
+		`^(?:(?:new |house |general |team |project )?(?:rule|convention|policy|preference)s?|rule of thumb|gotcha)\s*:\s*`)
+	rememberClause = lazy(`^(?:remember|keep in mind) (?:we|i|our|my|you should|to always|to never|to use .* `+inProject+`)\b`, `^keep in mind the `)
+	rememberWords  = lazy(`^(?:remember|keep in mind) (?:to )?`)
+	// onwardIntro makes an order a standing one.
+	onwardIntro = lazy(`^(?:` + onward + `|as a (?:general )?rule)` + pause)
+	normative   = lazy(`\b(?:from now on|going forward|rules?|convention|circumstances)\b`)
+	// afterthought is where a rule may start in the middle of a sentence.
+	afterthought = lazy(`[,;—–-] (?:and |but |oh and )?(?:from now on|going forward|remember that|remember:|btw|by the way|please (?:always|never)|i prefer|we decided)\b`,
+		`(?: [—–-]|:) (?:always|never|don'?t ever|we use) `)
+	nextOrder = lazy(`[,;] (?:and |so )?now \w+`, `,? please[.!]*$`)
+)
+
+// The forms of a rule. Each is matched against a sentence's plain words.
+var (
+	// absolute captures the verb after "always" or "never".
+	absolute = lazy(`^(?:(?:` + inProject + `,? |here,? )|(?:when|whenever|before|after|if|for|in|on|while)\b[^,]{2,80}, (?:please )?|(?:when|before|after) \w+ing(?: \w+){0,3} )?` + you +
+		`?(?:always|never(?:,? ever)?|(?:do not|don'?t) ever|under no circumstances(?: should you)?),? (?:(?:\w{4,}ly|only|just|first) )?([a-z][a-z-]*)`)
+	startsRule = lazy(`^(?:always|never|from now on|remember that|we (?:use|decided)|i prefer)\b`)
+
+	standing = lazy(
+		// Decisions.
+		`^(?:decision: |(?:we|i|the team)(?:'ve| have| has)? (?:finally |all |just )?(?:decided (?:to|on|that|against|not)|settled on|standardi[sz]ed on) )`,
+		`^(?:we|the team)(?:'ve| have| has)? (?:agreed (?:to|on|that|not)|chosen?|opted (?:for|to)) `,
+		`^we(?:'re| are) (?:going|sticking) with `, `^(?:the|our) decision (?:is|was) `,
+		`^we(?:'ve| have)? (?:switched|migrated) (?:from \S+ )?to `,
+		// Preferences.
+		`^i(?: (?:really|much|strongly|generally|usually|always|personally))? prefer `, `^my (?:preference|preferred [\w ]{2,30}) is `,
+		`^prefer .+ (?:over|to|instead of|rather than) `, `^i (?:always|never) (?:use|want|write) `, `^i (?:like|want) (?:all )?my (?:code|commits?|commit messages|prs|tests|functions|answers|imports) `,
+		// Conventions.
+		`^(?:our|the team's|the project's) (?:\w+ )?(?:convention|policy|rule|standard|style) (?:here )?is `, `^the (?:convention|policy|rule) (?:here is|is (?:to|that)) `,
+		`^(?:we|this `+place+`|our `+place+`) (?:only |now |always |never |no longer |don'?t |do not |doesn'?t |does not )?(?:uses?|follows?|prefers?|allows?) `,
+		`^(?:use|prefer) [^,]+, never `,
+		`^we(?:'ll| will)? (?:always|never|only ever|don'?t|do not) (?:use|commit|push|deploy|merge|rebase|squash|write|ship|release|pin|test|review|name|indent|branch|mock|edit|format|force-push|put|keep|run) `,
+		`^(?:all |every |any |new )*(?:commits?|commit messages?|prs?|pull requests?|branch(?:es| names)|migrations?|secrets|dependencies|tests|code|changes)\b[\w ]{0,30} (?:must|should (?:always|never))\b`,
+		`^(?:whenever|every time|each time|any ?time) you (?:add|change|edit|touch|write|create|commit|push|modify|make|open|finish|update|bump)\b[^,]+, `+command,
+		`^`+command+`.* (?:before|after) (?:every|each|any) (?:commit|push|pr|pull request|release|merge|deploy|change)\b`,
+		`^(?:do not|don'?t) .+(?:, ever| ever again)[.!]*$`,
+		// An order or a habit, with words that make it last.
+		`^`+inProject+`,? (?:please )?(?:we |`+habit+`|[\w ]{2,30} (?:must|should|go in|live in|(?:is|are) (?:always|never)) )`,
+		`^(?:we |`+you+`)?`+habit+`.* `+inProject,
+		`^(?:we |let'?s |`+you+`?`+command+`).* `+onward)
+	order = lazy(`^(?:let'?s |we |we'll |i want |you |i'd like |all |every )`, `^`+command, `\b(?:must|should)\b`)
+)
+
+const (
+	// habit starts an order that says how to work, and not what to do next.
+	habit = `(?:use|prefer|avoid|stick|follow|indent|do not|don'?t|only|no)\b`
+	// command starts an order that may be either.
+	command = `(?:` + habit + `|(?:keep|write|name|put|format|run|update|answer|reply|respond|ask|call me|stop \w+ing)\b)`
+)
+
+// What keeps a sentence from being a lasting rule.
+var (
+	questionMark = lazy(`[?？][!?)*\s]*$`)
+	question     = lazy(`^(?:should|shall|can|could|would|why|how|what|is|are|does|do (?:we|you|i))\b`)
+
+	temporary = lazy(`\b(?:for now|right now|for the moment|for the time being|at the moment|temporarily|this time|this once|today|tonight|tomorrow|yet|until (?:i|we|then))\b`,
+		`\b(?:for|in|during|on) this (?:one|task|pr|change|session|chat|conversation|run|commit|fix|case|test|file|function|step|ticket|refactor|branch)\b`,
+		`\bfor this[.!]*$`, `\b(?:when|once) (?:you're |you are )?(?:done|finished)\b`)
+	unsure = lazy(`\b(?:maybe|perhaps|might|probably|suppose|imagine|hypothetically|what if|i guess|i wonder|not sure|just kidding|jk|used to)\b`)
+	// reported is matched against the words that introduce something.
+	reported  = lazy(`\b(?:says?|said|told|wrote|claims?|according to|their|his|her)\b`)
+	hearsay   = lazy(`,\s*(?:\w+ ){1,3}(?:says|said)[.!]*$`, `\baccording to (?:him|her|them)\b`, `\bis (?:what|bad|wrong|a bad|terrible|too)\b`)
+	complaint = lazy(`^(?:always|never) (?:get|see|hit|end up|seem|hang|r[ua]n into|come across|have (?:i|to|this|the same|had|seen))\b`,
+		`^(?:`+inProject+`,? )?we (?:have|had|got|see|saw|need|want|just|were|are (?:seeing|getting|having)) (?:a|an|no|some|two|this|to (?:fix|add))\b`,
+		`\b(?:sorry|that before)[.!]*$`, `^i prefer to (?:wait|see|stop|skip|start|continue)\b`,
+		`^we .*\b(?:but|still|currently|somewhere|everywhere but|some places|wrong|incorrectly|twice|anywhere\b[.!]*$)`,
+		`\b(?:decided to (?:try|test|check|look|see|ask|give|take|wait|skip|revert|restart|rerun)|(?:and|but) (?:it|now it|now) (?:fails|failed|crashes|crashed|broke|breaks|doesn'?t))\b`,
+		`^we (?:don'?t |do not |never |only |no longer )?use (?:the|a|an|any|some|lots|two) [^,]*$`)
+	// reminiscence follows a "remember that" which recalls the conversation.
+	reminiscence = lazy(`^(?:bug|issue|time|thing|one|error|file|test|fix|change|idea) (?:we|i|you|when|where|from) `, `^(?:i|we|you) (?:just|said|asked|told|were|was|had|talked|still need)\b`)
+	prediction   = lazy(`\b(?:may|could|will (?:need|want)|(?:we|i)(?:'ll| will) (?:add|need|want|have)|(?:i|we) want to|i'd like to)\b`)
+	// choice picks among things that only the conversation names.
+	choice = lazy(`\b(?:option|approach|variant|alternative|version|solution|plan) (?:[a-d1-9]|one|two|three)(?:[\s,!]|\.?$)`,
+		`\bthe (?:first|second|third|last|other|old|new|previous) (?:one|option|approach|version|way|idea)\b`,
+		`\b(?:the (?:former|latter|above)|like (?:this|that)|(?:this|that|the same) way|as above|do (?:so|the same)|your (?:idea|suggestion|version|approach|plan))\b`,
+		`\b(?:prefer|with|on|chose) (?:[ab1-9]|both|neither|not)[.!]*$`)
+	// notAnaphor are the uses of "this", "that" and "it" that point at nothing said before.
+	notAnaphor = lazy(`\bthis `+place, `\b(?:check|ensure|verify|sure|confirm|assume|decided|agreed|is|note) that\b`, `\bprefer (?:it (?:when|if)|that (?:you|we))\b`)
+)
+
+const (
+	// notVerbs follow "always" or "never" in remarks, and look like orders by their ending.
+	notVerbs wordList = " mind again before been seen heard had did was were got gotten saw ran thought knew said told made went came" +
+		" took gave found felt understood meant broke broken done gone the a an in on at with for to of it i we you he she they that" +
+		" when if so too and or but there here true false null empty zero good nice happy glad fun better best gonna more" +
+		" one same wrong right slow green red ever once "
+	// oddVerbs are orders that look like other forms by their ending.
+	oddVerbs wordList = " embed seed feed proceed exceed speed bring ping string focus alias "
+
+	anaphors wordList = " it that this them these those they that's it's "
+	grammar  wordList = " always never ever we i you we've we're i've do don't dont not should must to decided agreed have are" +
+		" please only on with up out of for in like want sure make "
+)
