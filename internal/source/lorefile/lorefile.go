@@ -60,7 +60,9 @@ func Parse(data []byte) (*File, error) {
 		switch {
 		case isConflictMarker(line):
 			return nil, &SyntaxError{i + 1, "git conflict marker: resolve the conflict first"}
-		case !utf8.ValidString(line) || strings.Contains(line, "\x00"):
+		case strings.Contains(line, "\x00"):
+			return nil, &SyntaxError{i + 1, "a NUL byte: remove it, or save the file as UTF-8"}
+		case !utf8.ValidString(line):
 			return nil, &SyntaxError{i + 1, "not UTF-8 text: save the file as UTF-8"}
 		}
 	}

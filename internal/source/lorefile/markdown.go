@@ -5,8 +5,6 @@ import (
 	"strings"
 )
 
-// This file recognises single lines of Markdown.
-
 func isBlank(line string) bool { return strings.TrimSpace(line) == "" }
 
 // indent returns the width of a line's leading space. A tab is four columns.

@@ -158,8 +158,7 @@ func (s *scanner) afterItem(first int) int {
 			return end
 		}
 		line := s.lines[next]
-		announced := fence(line) != "" && strings.HasSuffix(strings.TrimSpace(s.lines[end-1]), ":")
-		if indent(line) < indent(s.lines[first])+2 && !announced && (next > end || startsBlock(line)) {
+		if indent(line) < indent(s.lines[first])+2 && (next > end || startsBlock(line)) {
 			return end
 		}
 		if end = next + 1; fence(line) != "" {

@@ -107,7 +107,8 @@ func escape(s string) string {
 	var b strings.Builder
 	for i := range len(s) {
 		ambiguous := s[i] == '\\' && (i+1 == len(s) || strings.IndexByte(escapable, s[i+1]) >= 0)
-		if ambiguous || strings.IndexByte(inlineSigns, s[i]) >= 0 {
+		endsComment := s[i] == '>' && strings.HasSuffix(s[:i], "--")
+		if ambiguous || endsComment || strings.IndexByte(inlineSigns, s[i]) >= 0 {
 			b.WriteByte('\\')
 		}
 		b.WriteByte(s[i])
