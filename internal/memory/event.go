@@ -1,8 +1,11 @@
 package memory
 
 import (
+	"encoding/json"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 // Origin is who produced an event's text. It is not the protocol's role: a
@@ -53,6 +56,27 @@ type Event struct {
 	Trust  Trust     `json:"trust_tier"`
 	Scopes []string  `json:"scope_keys"`
 	Time   time.Time `json:"time"`
+}
+
+// Plain returns the event's text as it is searched and shown. A call's JSON
+// arguments become lines of names and values, without their escapes.
+func (e *Event) Plain() string {
+	if e.Kind != ToolCall || !strings.HasPrefix(e.Text, "{") || !json.Valid([]byte(e.Text)) {
+		return e.Text
+	}
+	var lines []string
+	var walk func(name string, v gjson.Result)
+	walk = func(name string, v gjson.Result) {
+		if v.Type != gjson.JSON || strings.Count(name, ".") > 4 {
+			lines = append(lines, name[1:]+": "+v.String())
+			return
+		}
+		for key, member := range v.ForEach {
+			walk(name+"."+key.String(), member)
+		}
+	}
+	walk("", gjson.Parse(e.Text))
+	return strings.Join(lines, "\n")
 }
 
 // Hash identifies the event's content wherever in a conversation it stands. A

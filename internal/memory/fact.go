@@ -2,6 +2,7 @@ package memory
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -32,6 +33,14 @@ type Statement struct {
 	Category Category `json:"category"`
 	Title    string   `json:"title"`
 	Content  string   `json:"content"`
+}
+
+// Text returns the content, after the title unless that only repeats it.
+func (s Statement) Text() string {
+	if strings.Contains(strings.ToLower(s.Content), strings.ToLower(strings.TrimRight(s.Title, "…."))) {
+		return s.Content
+	}
+	return strings.TrimSuffix(s.Title+": "+s.Content, ": ")
 }
 
 // A Fact is one version of a statement, with where it came from.

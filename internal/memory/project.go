@@ -27,6 +27,7 @@ type Project struct {
 	LastSeq      int64 `json:"last_seq"`
 	ExtractedSeq int64 `json:"extracted_seq"`
 	IndexedSeq   int64 `json:"indexed_seq"`
+	Changes      int64 `json:"-"` // grows whenever a fact is added, changed or lost
 }
 
 // A Revision says how far a reader's knowledge has moved. Equal revisions mean

@@ -6,9 +6,12 @@ import (
 	"github.com/lore/lore/internal/memory"
 )
 
-// FileDirs lists the worktrees whose knowledge file has been synced.
+// FileDirs lists the worktrees whose knowledge file has been synced, or where a
+// fact was learned.
 func (v View) FileDirs(ctx context.Context, r memory.Reader) ([]string, error) {
-	return all(ctx, v, value[string], `SELECT DISTINCT dir FROM file_entries WHERE project_id = $1 ORDER BY dir`, r.Project)
+	return all(ctx, v, value[string], `
+		SELECT dir FROM file_entries WHERE project_id = $1
+		UNION SELECT dir FROM facts WHERE project_id = $1 AND status = 'live' AND dir <> '' ORDER BY dir`, r.Project)
 }
 
 // FileEntries returns a worktree's knowledge file as it was last synced: the hash

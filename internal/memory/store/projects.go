@@ -6,10 +6,10 @@ import (
 	"github.com/lore/lore/internal/memory"
 )
 
-const selectProjects = `SELECT p.id, p.name, p.kind, p.remote, p.path, p.last_seq, p.extracted_seq, p.indexed_seq, p.created_at FROM projects p `
+const selectProjects = `SELECT p.id, p.name, p.kind, p.remote, p.path, p.last_seq, p.extracted_seq, p.indexed_seq, p.revision + p.losses, p.created_at FROM projects p `
 
 func projectFields(p *memory.Project) []any {
-	return []any{&p.ID, &p.Name, &p.Kind, &p.Remote, &p.Path, &p.LastSeq, &p.ExtractedSeq, &p.IndexedSeq, timeColumn(&p.CreatedAt)}
+	return []any{&p.ID, &p.Name, &p.Kind, &p.Remote, &p.Path, &p.LastSeq, &p.ExtractedSeq, &p.IndexedSeq, &p.Changes, timeColumn(&p.CreatedAt)}
 }
 
 // Projects lists every project, by name.
@@ -34,13 +34,16 @@ func (tx *Tx) PutProject(ctx context.Context, p memory.Project, aliases []string
 		INSERT INTO projects (id, name, kind, remote, path, created_at) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (id) DO UPDATE SET
 			remote = coalesce(nullif(projects.remote, ''), excluded.remote),
-			path = coalesce(nullif(projects.path, ''), excluded.path)`,
+			path = coalesce(nullif(projects.path, ''), excluded.path)
+		WHERE (projects.remote = '' AND excluded.remote <> '') OR (projects.path = '' AND excluded.path <> '')`,
 		p.ID, p.Name, p.Kind, p.Remote, p.Path, timeColumn(&tx.now))
 	if err != nil {
 		return err
 	}
 	for _, alias := range aliases {
-		err := tx.exec(ctx, `INSERT INTO project_aliases VALUES ($1, $2) ON CONFLICT (alias) DO UPDATE SET project_id = excluded.project_id`, alias, p.ID)
+		err := tx.exec(ctx, `
+			INSERT INTO project_aliases VALUES ($1, $2)
+			ON CONFLICT (alias) DO UPDATE SET project_id = $2 WHERE project_aliases.project_id <> $2`, alias, p.ID)
 		if err != nil {
 			return err
 		}

@@ -47,7 +47,12 @@ func (tx *Tx) exec(ctx context.Context, text string, args ...any) error {
 }
 
 // all runs a query and scans each row into the fields of a new T.
-func all[T any](ctx context.Context, v View, fields func(*T) []any, text string, args ...any) ([]T, error) {
+func all[T any](ctx context.Context, v View, fields func(*T) []any, text string, args ...any) (_ []T, err error) {
+	defer func() {
+		if isOutage(err) {
+			err = fmt.Errorf("%w: %w", ErrUnavailable, err)
+		}
+	}()
 	stmt, err := v.statements.get(ctx, text)
 	if err != nil {
 		return nil, err

@@ -79,8 +79,11 @@ func (w *writer) loop() {
 			results := make([]error, len(group))
 			if err := w.commit(context.Background(), group, results); err != nil {
 				w.disconnect() // which rolls back whatever is left
+				if !errors.Is(err, ErrUnavailable) {
+					err = fmt.Errorf("%w: %w", ErrUnavailable, err)
+				}
 				for i := range results {
-					results[i] = fmt.Errorf("%w: %w", ErrUnavailable, err)
+					results[i] = err
 				}
 			}
 			for i, err := range results {

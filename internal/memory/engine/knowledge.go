@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/pack"
+	"github.com/lore/lore/internal/memory/recall"
+	"github.com/lore/lore/internal/memory/store"
+)
+
+// maxCandidates bounds the facts that are considered for one pack.
+const maxCandidates = 400
+
+// Pack renders what the reader knows within a budget. When not all of it fits,
+// the room is shared between the facts that bear on the query and the newest
+// rules, which hold whatever the query.
+func (e *Engine) Pack(ctx context.Context, r memory.Reader, query string, budget int) (pack.Pack, error) {
+	general, err := e.Store.Facts(ctx, r, store.FactFilter{RulesFirst: true, Limit: maxCandidates})
+	if err != nil || len(general) == 0 {
+		return pack.Pack{}, err
+	}
+	relevant, err := e.Store.SearchFacts(ctx, r, store.Search{Terms: recall.Parse(query).Any, Need: store.AnyTerm, Limit: maxCandidates / 4})
+	if err != nil {
+		return pack.Pack{}, err
+	}
+	p := pack.Render(pack.Knowledge, share(relevant, general), budget)
+	p.Truncated = p.Truncated || len(general) == maxCandidates
+	return p, nil
+}
+
+// share merges two lists without repeats, so that any start of the result holds
+// about as much text of each.
+func share(a, b []memory.Fact) (merged []memory.Fact) {
+	lists, sizes, seen := [2][]memory.Fact{a, b}, [2]int{}, map[string]bool{}
+	for len(lists[0])+len(lists[1]) > 0 {
+		i := 0
+		if len(lists[0]) == 0 || len(lists[1]) > 0 && sizes[1] < sizes[0] {
+			i = 1
+		}
+		if f := lists[i][0]; !seen[f.ID] {
+			merged, sizes[i], seen[f.ID] = append(merged, f), sizes[i]+len(f.Content), true
+		}
+		lists[i] = lists[i][1:]
+	}
+	return merged
+}
+
+// Changes renders the facts that are new or changed after a revision, newest
+// first, apart from those that the reader has no need to be told.
+func (e *Engine) Changes(ctx context.Context, r memory.Reader, after memory.Revision, told func(memory.Fact) bool, budget int) (pack.Pack, error) {
+	facts, err := e.Store.Facts(ctx, r, store.FactFilter{After: after, RulesFirst: true, Limit: maxCandidates})
+	return pack.Render(pack.Update, slices.DeleteFunc(facts, told), budget), err
+}
+
+// Relevant renders the few facts that clearly bear on a query, apart from those
+// that the reader has no need to be told.
+func (e *Engine) Relevant(ctx context.Context, r memory.Reader, query string, told func(memory.Fact) bool, budget int) (pack.Pack, error) {
+	const (
+		considered  = 5
+		minCoverage = 0.25
+	)
+	q := recall.Parse(query)
+	facts, err := e.Store.SearchFacts(ctx, r, store.Search{Terms: q.Any, Need: store.AnyTerm, Limit: considered})
+	facts = slices.DeleteFunc(facts, func(f memory.Fact) bool {
+		// A long message is about many things, so three of its words are enough.
+		return told(f) || q.Passage(f.Text()).Coverage < min(minCoverage, 3/float64(len(q.Keywords)))
+	})
+	return pack.Render(pack.Update, facts, budget), err
+}

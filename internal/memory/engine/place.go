@@ -1,0 +1,138 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/lore/lore/internal/gitrepo"
+	"github.com/lore/lore/internal/memory"
+)
+
+// A Place is a project, and the worktree that it is being worked on in.
+//
+// Finding a place only reads. A new project's id follows from what identifies it,
+// and it is stored with the first write, so a locked store never keeps a request
+// from knowing its project.
+type Place struct {
+	Project memory.Project
+	Dir     string // empty if there is none on this machine
+
+	aliases []string // to store with the first write
+}
+
+// New reports whether the project had not been stored when it was looked up.
+func (p Place) New() bool { return p.Project.CreatedAt.IsZero() }
+
+func newPlace(kind memory.ProjectKind, name string, aliases ...string) Place {
+	id := uuid.NewSHA1(uuid.NameSpaceURL, []byte("lore:"+aliases[0])).String()
+	return Place{Project: memory.Project{ID: id, Name: name, Kind: kind}, aliases: aliases}
+}
+
+var (
+	// Personal is the owner's own project, whose facts follow them everywhere.
+	Personal = newPlace(memory.Personal, "personal", "personal")
+	// Unassigned holds the runs whose project is unknown.
+	Unassigned = newPlace(memory.Unassigned, "unassigned", "unassigned")
+)
+
+// PlaceOfDir returns the project of an absolute folder, which need not exist
+// here. The remote, if not empty, stands in for that of its repository.
+func (e *Engine) PlaceOfDir(ctx context.Context, dir, remote string) (Place, error) {
+	var checkout gitrepo.Checkout
+	local := false
+	if info, err := os.Stat(dir); err == nil && info.IsDir() {
+		checkout, local = gitrepo.Find(dir), true
+	} else if dir != "" {
+		checkout.Main = filepath.Clean(dir)
+	}
+	if remote != "" {
+		checkout.Remote = gitrepo.Normalize(remote)
+	}
+	var aliases []string
+	name := filepath.Base(checkout.Main)
+	if checkout.Remote != "" {
+		aliases, name = append(aliases, "git:"+checkout.Remote), strings.TrimSuffix(path.Base(checkout.Remote), ".git")
+	}
+	if checkout.Main != "" {
+		aliases = append(aliases, "dir:"+checkout.Main)
+	}
+	if aliases == nil {
+		return Unassigned, nil
+	}
+	place := newPlace(memory.Shared, name, aliases...)
+	if local {
+		place.Dir = checkout.Root
+	}
+	for i, alias := range aliases {
+		known, err := e.Store.ProjectByAlias(ctx, alias)
+		if errors.Is(err, memory.ErrNotFound) {
+			continue
+		} else if err != nil {
+			return Place{}, err
+		}
+		// A repository keeps its memory when it gains a remote, but another one
+		// cloned into the same folder does not inherit it.
+		if i == 0 || known.Remote == "" {
+			place.Project = known
+			break
+		}
+	}
+	if place.Project.Remote == "" {
+		place.Project.Remote = checkout.Remote
+	}
+	if place.Project.Path == "" {
+		place.Project.Path = checkout.Main
+	}
+	return place, nil
+}
+
+// PlaceOfName returns the project that was created under a name, or else the one
+// project that is listed under it or has it as its id, or else a new one.
+func (e *Engine) PlaceOfName(ctx context.Context, name string) (Place, error) {
+	projects, err := e.Store.Projects(ctx)
+	if err != nil {
+		return Place{}, err
+	}
+	named := newPlace(memory.Shared, name, "name:"+name)
+	if i := slices.IndexFunc(projects, func(p memory.Project) bool { return p.ID == named.Project.ID || p.ID == name }); i >= 0 {
+		return Place{Project: projects[i]}, nil
+	}
+	switch projects = slices.DeleteFunc(projects, func(p memory.Project) bool { return p.Name != name }); len(projects) {
+	case 0:
+		return named, nil
+	case 1:
+		return Place{Project: projects[0]}, nil
+	}
+	return Place{}, fmt.Errorf("%d projects are called %q: give the folder or the id of one", len(projects), name)
+}
+
+// An Actor is an agent at work in a place.
+type Actor struct {
+	Place
+	Agent string
+	Trust memory.Trust
+}
+
+// Owner is the agent that the machine's owner is when they use Lore's commands.
+const Owner = "owner"
+
+// As returns an actor that the owner has named, and so trusts.
+func (p Place) As(agent string) Actor { return Actor{Place: p, Agent: agent, Trust: memory.Normal} }
+
+// Reader returns what the actor may read.
+func (a Actor) Reader() memory.Reader {
+	return memory.Reader{Project: a.Project.ID, Personal: Personal.Project.ID, Agent: a.Agent, Trust: a.Trust, Admin: a.Agent == Owner}
+}
+
+// overseer reads all of one project, for work that keeps each result's tier and scopes.
+func overseer(project string) memory.Reader {
+	return memory.Reader{Project: project, Admin: true, Reviewer: true}
+}

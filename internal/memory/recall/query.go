@@ -1,0 +1,73 @@
+package recall
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+// A long query is searched by its start.
+const (
+	maxQueryBytes = 4 << 10
+	maxQueryTerms = 48
+)
+
+// A Query is what someone is looking for. No text has a special meaning in it.
+type Query struct {
+	// Phrase is every term, in order.
+	Phrase []string
+	// Keywords are the distinct terms that are not among the commonest words, or
+	// all of them if the query has no others.
+	Keywords []string
+	// Any is the keywords and the other spellings of identifiers.
+	Any []string
+
+	literal string
+}
+
+// Parse reads a query.
+func Parse(text string) Query {
+	text = text[:min(len(text), maxQueryBytes)]
+	sequence, extras := new(Analyzer).analyze(text)
+	q := Query{Phrase: sequence[:min(len(sequence), maxQueryTerms)], literal: lowerASCII(strings.Trim(text, "\"'` \t\r\n"))}
+	q.Keywords = distinct(nil, sequence, func(term string) bool { return !stopWords()[term] })
+	if q.Keywords == nil {
+		q.Keywords = distinct(nil, sequence, func(string) bool { return true })
+	}
+	q.Any = distinct(slices.Clone(q.Keywords), extras, func(term string) bool { return utf8.RuneCountInString(term) > 1 })
+	return q
+}
+
+func distinct(list, terms []string, keep func(string) bool) []string {
+	for _, term := range terms {
+		if len(list) < maxQueryTerms && keep(term) && !slices.Contains(list, term) {
+			list = append(list, term)
+		}
+	}
+	return list
+}
+
+// stopWords match nearly everything, which makes a search slow and no better.
+var stopWords = sync.OnceValue(func() map[string]bool {
+	terms, _ := new(Analyzer).analyze(`a about again all also am an and any are as at be been before being but by
+		can could d did do does for from had has have he her here him his how i if in into is it its just
+		ll m me my of on or our please re s she should so some t than that the their them then there these they
+		this those to up us ve was we were what when where which who why will with would you your`)
+	set := map[string]bool{}
+	for _, term := range terms {
+		set[term] = true
+	}
+	return set
+})
+
+// lowerASCII folds case and keeps every byte where it is.
+func lowerASCII(text string) string {
+	folded := []byte(text)
+	for i, b := range folded {
+		if b >= 'A' && b <= 'Z' {
+			folded[i] = b + 'a' - 'A'
+		}
+	}
+	return string(folded)
+}

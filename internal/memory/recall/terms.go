@@ -1,0 +1,135 @@
+// Package recall turns text into search terms, and ranks and excerpts what a
+// search finds. It does no I/O.
+package recall
+
+import (
+	"iter"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/blevesearch/snowballstem"
+	"github.com/blevesearch/snowballstem/english"
+	"golang.org/x/text/unicode/norm"
+)
+
+const (
+	// MaxIndexed is how much of one text can be searched, in bytes.
+	MaxIndexed = 8 << 20
+	// maxTerm is where a long word is cut; a SHA-256 in hexadecimal still fits.
+	maxTerm = 64
+)
+
+// An Analyzer splits text into terms. It remembers the words that it has seen, so
+// use one for a batch of texts and then drop it. The zero value is ready.
+type Analyzer struct {
+	known map[string]string
+}
+
+// Index returns the terms under which a text is found, separated by spaces.
+func (a *Analyzer) Index(text string) string {
+	sequence, extras := a.analyze(text[:min(len(text), MaxIndexed)])
+	return strings.Join(append(sequence, extras...), " ")
+}
+
+// analyze returns a text's terms in order, so that phrases can match: stemmed
+// words, the parts of identifiers, and overlapping pairs of characters in scripts
+// that have no spaces. The extras are other ways to ask for the same: identifiers
+// whole, and those characters singly.
+func (a *Analyzer) analyze(text string) (sequence, extras []string) {
+	for word, spaceless := range words(norm.NFKC.String(text)) {
+		if spaceless {
+			chars := strings.Split(word, "")
+			if len(chars) == 1 {
+				sequence = append(sequence, word)
+				continue
+			}
+			for i := range chars[1:] {
+				sequence = append(sequence, chars[i]+chars[i+1])
+			}
+			extras = append(extras, chars...)
+			continue
+		}
+		before := len(sequence)
+		if len(word) <= maxTerm {
+			for part := range humps(word) {
+				sequence = append(sequence, a.term(part))
+			}
+		} else {
+			sequence = append(sequence, a.term(strings.ToValidUTF8(word[:maxTerm], "")))
+		}
+		if len(sequence) > before+1 {
+			extras = append(extras, a.term(word))
+		}
+	}
+	return sequence, extras
+}
+
+func isSpaceless(r rune) bool {
+	return r >= 0xe00 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai))
+}
+
+// words yields each run of letters and digits, and whether it is in a script
+// that does not put spaces between words.
+func words(text string) iter.Seq2[string, bool] {
+	return func(yield func(string, bool) bool) {
+		start, spaceless := -1, false
+		for i, r := range text {
+			inWord := unicode.IsLetter(r) || unicode.IsDigit(r) || r >= utf8.RuneSelf && start >= 0 && unicode.IsMark(r) && !unicode.Is(unicode.Variation_Selector, r)
+			if start >= 0 && (!inWord || isSpaceless(r) != spaceless) {
+				if !yield(text[start:i], spaceless) {
+					return
+				}
+				start = -1
+			}
+			if inWord && start < 0 {
+				start, spaceless = i, isSpaceless(r)
+			}
+		}
+		if start >= 0 {
+			yield(text[start:], spaceless)
+		}
+	}
+}
+
+// humps yields the parts of a word in camel case: parse, HTTP and Header of
+// parseHTTPHeader. The plural of an acronym stays whole.
+func humps(word string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		lower := func(i int) bool { return i < len(word) && word[i] >= 'a' && word[i] <= 'z' }
+		upper := func(i int) bool { return word[i] >= 'A' && word[i] <= 'Z' }
+		start := 0
+		for i := 1; i < len(word); i++ {
+			if upper(i) && (lower(i-1) || lower(i+1) && lower(i+2)) {
+				if !yield(word[start:i]) {
+					return
+				}
+				start = i
+			}
+		}
+		yield(word[start:])
+	}
+}
+
+// term folds a word's case and accents, and stems it.
+func (a *Analyzer) term(word string) string {
+	if term, ok := a.known[word]; ok {
+		return term
+	}
+	term := strings.Map(func(r rune) rune {
+		if r >= 0x300 && r <= 0x36f { // the accents of Latin, Greek and Cyrillic
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFD.String(word))
+	if !strings.ContainsFunc(term, func(r rune) bool { return r < 'a' || r > 'z' }) {
+		env := snowballstem.NewEnv(term)
+		english.Stem(env)
+		term = env.Current()
+	}
+	if a.known == nil {
+		a.known = map[string]string{}
+	}
+	a.known[word] = term
+	return term
+}
