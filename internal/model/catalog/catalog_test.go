@@ -55,12 +55,13 @@ func TestOverrides(t *testing.T) {
 	luna, _ := Lookup("gpt-6-luna", nil)
 	luna.Window = 1000
 	for name, want := range map[string]Model{
-		"claude-haiku-5-5-20261001":  {Window: 1e6, Input: 1, Output: 0.5, CacheRead: 0.1, CacheWrite: 1.25, CacheWrite1h: 2, Priced: true},
-		"anthropic/claude-haiku-5.5": {Window: 1e6, Input: 2, Output: 0.5, CacheWrite: 2.5, CacheWrite1h: 4, Priced: true},
-		"openai/gpt-6-luna":          luna,
-		"openai/gpt-5:free":          {Window: 272000, Priced: true},
-		"mine":                       {Priced: true},
-		"half":                       {Input: 1, CacheRead: 0.1, CacheWrite: 1.25, CacheWrite1h: 2},
+		"claude-haiku-5-5-20261001":             {Window: 1e6, Input: 1, Output: 0.5, CacheRead: 0.1, CacheWrite: 1.25, CacheWrite1h: 2, Priced: true},
+		"anthropic/claude-haiku-5.5":            {Window: 1e6, Input: 2, Output: 0.5, CacheWrite: 2.5, CacheWrite1h: 4, Priced: true},
+		"openrouter/anthropic/claude-haiku-5.5": {Window: 1e6, Input: 2, Output: 0.5, CacheWrite: 2.5, CacheWrite1h: 4, Priced: true},
+		"openai/gpt-6-luna":                     luna,
+		"openai/gpt-5:free":                     {Window: 272000, Priced: true},
+		"mine":                                  {Priced: true},
+		"half":                                  {Input: 1, CacheRead: 0.1, CacheWrite: 1.25, CacheWrite1h: 2},
 	} {
 		got, ok := Lookup(name, overrides)
 		diff := cmp.Diff(want, got, cmpopts.IgnoreFields(Model{}, "Name", "CacheTTL", "MinCache"), cmpopts.EquateApprox(0, 1e-9))
