@@ -34,6 +34,9 @@ func (x *exchange) anthropicReply(r Reply) object {
 		x.archive.thoughts.set(call.ID, thoughts)
 		stop = "tool_use"
 	}
+	if x.truncated {
+		stop = "max_tokens"
+	}
 	u := x.Usage
 	message := object{
 		"id": newID("msg_"), "type": "message", "role": "assistant", "model": x.Model,

@@ -22,6 +22,9 @@ func (x *exchange) chatReply(r Reply) object {
 		}
 		message["content"], message["tool_calls"], finish = orNull(r.Text), calls, "tool_calls"
 	}
+	if x.truncated {
+		finish = "length"
+	}
 	u := x.Usage
 	usage := object{
 		"prompt_tokens": u.Prompt(), "completion_tokens": u.Output, "total_tokens": u.Prompt() + u.Output,

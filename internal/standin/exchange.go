@@ -55,6 +55,8 @@ type exchange struct {
 	binding binding  // what new thinking is signed against
 	drops   []object // Anthropic's input_transformations
 	input   []object // a Responses request's items, stored ones included
+
+	truncated bool // the reply reached the output limit
 }
 
 func newExchange(r *http.Request, archive *archive, start time.Time) *exchange {
@@ -66,6 +68,7 @@ func newExchange(r *http.Request, archive *archive, start time.Time) *exchange {
 			Query:     r.URL.RawQuery,
 			Header:    r.Header.Clone(),
 			CountOnly: strings.HasSuffix(r.URL.Path, "/count_tokens"),
+			Batched:   r.Context().Value(batchedKey{}) != nil,
 			ctx:       r.Context(),
 		},
 		id:      newID("req_"),
@@ -83,14 +86,16 @@ func (x *exchange) admit(r *http.Request, window int) *refusal {
 		return invalid("WebSocket is not supported.").withStatus(http.StatusUpgradeRequired)
 	case r.Method == http.MethodGet && strings.HasSuffix(x.Path, "/models"):
 		return nil
-	case x.Protocol == "":
+	case x.Protocol == "" && !x.batchAPI():
 		return invalid("Invalid URL (%s %s)", r.Method, x.Path).withStatus(http.StatusNotFound)
 	case !x.authenticated():
-		return unauthenticated(x.Protocol)
+		return x.unauthenticated()
 	case errors.Is(err, errTooLarge):
 		return tooLarge()
 	case err != nil:
 		return notJSON(x.Protocol, err)
+	case x.batchAPI():
+		return nil
 	}
 	if refused := x.parse(); refused != nil {
 		return refused
@@ -104,7 +109,7 @@ func (x *exchange) admit(r *http.Request, window int) *refusal {
 func (x *exchange) authenticated() bool {
 	scheme, token, _ := strings.Cut(x.Header.Get("Authorization"), " ")
 	return strings.EqualFold(scheme, "Bearer") && token != "" ||
-		x.Protocol == Anthropic && x.Header.Get("X-Api-Key") != ""
+		x.anthropic() && x.Header.Get("X-Api-Key") != ""
 }
 
 // parse decodes the body, once. What could be read is described even if the request is refused.
@@ -120,6 +125,14 @@ func (x *exchange) parse() *refusal {
 	refused := dialects[x.Protocol].read(x)
 	x.prompt.describe(&x.Request)
 	return refused
+}
+
+// batchAPI reports whether the request is about batches or their files.
+func (x *exchange) batchAPI() bool { return x.Protocol == "" && batchPath.MatchString(x.Path) }
+
+// anthropic reports whether the request is addressed to Anthropic.
+func (x *exchange) anthropic() bool {
+	return x.Protocol == Anthropic || x.batchAPI() && strings.Contains(x.Path, "/messages/batches")
 }
 
 // openRouter reports whether the request is for one of Anthropic's models behind Chat Completions.

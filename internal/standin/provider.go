@@ -32,6 +32,9 @@ type Provider struct {
 	mu       sync.Mutex
 	options  Options
 	requests []*Request
+	batches  []*Batch
+	holding  bool // new batches
+	files    map[string]file
 }
 
 // New returns a provider with an empty cache.
@@ -39,7 +42,7 @@ func New(options Options) *Provider {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	return &Provider{options: options}
+	return &Provider{options: options, files: map[string]file{}}
 }
 
 // SetScript replaces the script for requests that arrive from now on.
@@ -81,6 +84,17 @@ func (p *Provider) Rejections() []string {
 
 // ServeHTTP implements http.Handler.
 func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	x, out := p.serve(r)
+	if x.anthropic() {
+		w.Header().Set("Request-Id", x.id)
+	} else {
+		w.Header().Set("X-Request-Id", x.id)
+	}
+	out.write(w)
+}
+
+// serve judges, records and answers a request.
+func (p *Provider) serve(r *http.Request) (*exchange, response) {
 	p.mu.Lock()
 	options := p.options
 	p.mu.Unlock()
@@ -95,6 +109,8 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		out = x.refuseInStream(refused)
 	case refused != nil:
 		out = x.refuse(refused)
+	case x.batchAPI():
+		out = p.serveBatch(x)
 	case x.Protocol == "":
 		out = response{status: http.StatusOK, body: modelList()}
 	case x.CountOnly:
@@ -104,13 +120,7 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	x.Status = out.status
 	p.amend(slot, x.snapshot(options.Discard))
-
-	if x.Protocol == Anthropic {
-		w.Header().Set("Request-Id", x.id)
-	} else {
-		w.Header().Set("X-Request-Id", x.id)
-	}
-	out.write(w)
+	return x, out
 }
 
 func (p *Provider) record(r *Request) (slot int) {
@@ -138,6 +148,10 @@ func (p *Provider) answer(x *exchange, script func(*Request) Reply) response {
 	}
 	x.Usage = p.cache.bill(x)
 	x.Usage.Output = reply.tokens()
+	if limit := x.outputLimit(); limit > 0 {
+		reply, x.truncated = reply.truncated(limit)
+		x.Usage.Output = min(x.Usage.Output, limit)
+	}
 
 	d := dialects[x.Protocol]
 	whole := d.reply(x, reply)

@@ -48,8 +48,8 @@ func firstRefusal(checks ...func() *refusal) *refusal {
 	return nil
 }
 
-func unauthenticated(protocol Protocol) *refusal {
-	if protocol == Anthropic {
+func (x *exchange) unauthenticated() *refusal {
+	if x.anthropic() {
 		return &refusal{status: http.StatusUnauthorized, kind: "authentication_error", message: "x-api-key header is required"}
 	}
 	return invalid("You didn't provide an API key. You need to provide your API key in an Authorization header " +
@@ -90,7 +90,7 @@ func (x *exchange) refuse(r *refusal) response {
 	x.Rejected = r.message
 	var body object
 	switch {
-	case x.Protocol == Anthropic:
+	case x.anthropic():
 		body = r.anthropic(x.id)
 	case r.relayed:
 		cause := object{"raw": string(encode(r.anthropic(x.id))), "provider_name": "Anthropic"}

@@ -10,7 +10,8 @@ import (
 	"unicode/utf8"
 )
 
-// Reply is what the model says: its thinking, then its text, then its tool calls.
+// Reply is what the model says: its thinking, then its text, then its tool calls. It is cut short
+// at the request's output limit.
 type Reply struct {
 	Thinking string
 	Redacted bool // add a redacted_thinking block, or the protocol's nearest form

@@ -32,6 +32,7 @@ type Request struct {
 	Model      string
 	Stream     bool
 	CountOnly  bool     // a count_tokens request
+	Batched    bool     // a prompt of a batch, which had no HTTP request of its own
 	Compaction bool     // a Responses request with a compaction_trigger item
 	System     string   // the system field or instructions, and leading system or developer messages
 	Tools      []string // names, without their namespace

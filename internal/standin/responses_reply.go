@@ -14,8 +14,12 @@ func (x *exchange) responsesReply(r Reply) object {
 	if x.stores() && !slices.Contains(include, "reasoning.encrypted_content") && r.thinks() && !x.Compaction {
 		output[0] = output[0].without("encrypted_content")
 	}
+	whole := x.responseObject(id)
+	if x.truncated {
+		whole["status"], whole["incomplete_details"] = "incomplete", object{"reason": "max_output_tokens"}
+	}
 	u := x.Usage
-	return x.responseObject(id).with("output", output).with("usage", object{
+	return whole.with("output", output).with("usage", object{
 		"input_tokens": u.Prompt(), "output_tokens": u.Output, "total_tokens": u.Prompt() + u.Output,
 		"input_tokens_details":  object{"cached_tokens": u.CacheRead, "cache_write_tokens": u.CacheWrite},
 		"output_tokens_details": object{"reasoning_tokens": textTokens(r.Thinking)},
@@ -94,7 +98,7 @@ func (x *exchange) responsesStream(whole object, interrupt string) []event {
 		s.fail(opening, "server_error", interrupt)
 		return s
 	}
-	s.add("completed", object{"response": whole})
+	s.add(whole.str("status"), object{"response": whole})
 	return s
 }
 
@@ -107,7 +111,7 @@ func (s *numberedEvents) add(name string, data object) {
 
 // open starts the stream, and returns the response as it stands then.
 func (s *numberedEvents) open(whole object) object {
-	opening := whole.with("status", "in_progress").with("output", []object{}).with("usage", nil)
+	opening := whole.with("status", "in_progress").with("output", []object{}).with("usage", nil).with("incomplete_details", nil)
 	s.add("created", object{"response": opening})
 	s.add("in_progress", object{"response": opening})
 	return opening
