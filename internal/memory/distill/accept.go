@@ -32,7 +32,8 @@ func Accept(answer string, n *Notes, shown string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	source, words := spaced(shown+" "+n.String()), personsWords(shown)
+	shown += "\n" + n.String()
+	source, words := spaced(shown), personsWords(shown)
 	for _, line := range lines {
 		if err := checkLine(line, source, words); err != nil {
 			return "", err

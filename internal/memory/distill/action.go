@@ -85,6 +85,9 @@ func (o *observer) edited(paths []string) {
 func (o *observer) refused(c call, out output) {
 	o.tag("error")
 	first, _, _ := strings.Cut(out.text, "\n")
+	if strings.HasSuffix(first, ":") {
+		first = out.text
+	}
 	line := cmp.Or(excerpt(first, maxLine), "(no output)")
 	name := c.String()
 	if strings.Contains(line, strings.TrimPrefix(name, c.tool+" ")) {
@@ -127,8 +130,13 @@ func (o *observer) ran(c call, out output) {
 		o.add(item{kind: did, label: "-", text: text, worth: worthCommit, literal: m.id, check: s.check}, "commit", m.id)
 	}
 	if s.purpose == building || s.purpose == testing {
+		// Each test run keeps its own result, but a build settles all before it.
+		subject := s.check
+		if s.purpose == building {
+			subject = "build"
+		}
 		text := "`" + excerpt(c.command, 200) + "`" + o.cited() + outcome + result(out.tally())
-		o.add(item{kind: state, label: stateLabel, text: text, worth: worthState, check: s.check, failed: outcome != " ok"}, "state", s.check)
+		o.add(item{kind: state, label: stateLabel, text: text, worth: worthState, check: s.check, failed: outcome != " ok"}, "state", subject)
 	}
 }
 
@@ -169,7 +177,7 @@ func (o *observer) failed(s script, label string, found []finding, erred bool, o
 	for _, f := range found {
 		it := item{kind: fault, label: label, text: f.line, worth: worthNoise, check: s.check, failed: true}
 		if f.severity == grave {
-			it.worth = worthFault - min(rank, 6+rank/6)
+			it.worth = worthFault - min(rank, 2+rank/24) - len(f.line)/80
 			rank++
 		}
 		if s.purpose == looking {

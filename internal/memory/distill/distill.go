@@ -7,6 +7,8 @@
 //
 // In rendered text only the package starts a line at the margin. Whatever it
 // quotes follows a label or is indented, so no tool can speak as the person.
+//
+//nolint:misspell // the package is named in the American spelling
 package distill
 
 import (

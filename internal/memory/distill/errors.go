@@ -28,8 +28,11 @@ func findings(text string) (found []finding, failed bool) {
 			continue
 		}
 		line = excerpt(line, maxLine)
+		if seen[line] {
+			continue
+		}
 		f := finding{line, severityOf(line)}
-		if f.severity == harmless || seen[line] {
+		if f.severity == harmless {
 			continue
 		}
 		if count[f.severity]++; count[f.severity] <= maxFaults {
@@ -45,19 +48,19 @@ func findings(text string) (found []finding, failed bool) {
 	return found, count[grave] > 0
 }
 
-// suspect is a quick test that passes every line which severityOf cares about.
+// suspect is a quick test that passes every line which severityOf cares about:
+// it looks for three letters of each word there, a position or a cross.
 func suspect(line string) bool {
-	for i := 0; i+3 < len(line); i++ {
-		switch c := line[i]; {
-		case c == ':' && (line[i+1] == ' ' || isDigit(line[i+1])), c == 0xC3, c == 0xE2 && line[i+1] == 0x9C:
+	for i := 0; i+3 <= len(line); i++ {
+		switch string([]byte{line[i] | ' ', line[i+1] | ' ', line[i+2] | ' '}) {
+		case "err", "fai", "fat", "fau", "xce", "pan", "war", "ceb", "fou", "suc", "den", "efe":
 			return true
-		case c|' ' == 'e' && line[i+1]|' ' == 'r' && line[i+2]|' ' == 'r':
-			return true
-		case c|' ' == 'f' && line[i+1]|' ' == 'a' && (line[i+2]|' ' == 'i' || line[i+2]|' ' == 'u' || line[i+2]|' ' == 't'):
+		}
+		if isDigit(line[i]) && line[i+1] == ':' && line[i+2] == ' ' {
 			return true
 		}
 	}
-	return startsWithAny(line, "E  ", "not ok ")
+	return startsWithAny(strings.TrimSpace(line), "E  ", "not ok ", "✗", "✖", "✘", "✕", "× ")
 }
 
 func severityOf(line string) severity {
@@ -84,7 +87,7 @@ func severityOf(line string) severity {
 func isSource(line string) bool {
 	afterNumber := strings.TrimLeft(line, "0123456789")
 	return startsWithAny(line, "//", "/*", "* ", "+", "at ", "throw ", "raise ", "return ", "except ", "> ") ||
-		endsWithAny(line, ");", ") {", "},", `",`) && !strings.Contains(line, ": error") && !strings.Contains(head(line, 24), "Error: ") ||
+		endsWithAny(line, ";", "{", ",") && !strings.Contains(line, ": error") && !strings.Contains(head(line, 24), "Error: ") ||
 		afterNumber != line && startsWithAny(afterNumber, "→", "\t", " │", " |", ":\t", ": ", "-\t")
 }
 

@@ -17,6 +17,7 @@ type item struct {
 
 	piece  int  // of prose: its position in the message, from 1
 	breaks bool // of prose: it starts a line
+	reason bool // of prose: it gives a cause or a decision, which stays true
 	times  int  // how often it was repeated after the first
 
 	check  string // names what was tried, the same for every attempt
@@ -55,27 +56,30 @@ const (
 
 // The worth of items when they are new. It falls with age, except for a rule.
 const (
-	worthRule     = 120
-	worthSaid     = 92
-	worthState    = 88
-	worthChanged  = 86
-	worthCommit   = 84
-	worthFiller   = 70 // "ok", "go on"
-	worthAnswer   = 68 // the best of a reply that ends a turn
-	worthFault    = 68
-	worthPasted   = 66
-	worthTouched  = 56
-	worthAction   = 52
-	worthRemark   = 40 // what the model says between calls
-	worthNoise    = 44 // a line that comes with errors and tells little
-	worthRead     = 42
-	worthLookup   = 20
-	bonusTask     = 4  // for the request that the notes begin with
-	bonusOpen     = 12 // for a failure that nothing has followed
-	bonusReason   = 18 // for a sentence that gives a cause or a decision
-	bonusLastWord = 14 // for the reply that the notes end with
+	worthRule    = 120
+	worthSaid    = 92
+	worthState   = 88
+	worthChanged = 86
+	worthCommit  = 84
+	worthReason  = 72 // at most, a sentence that gives a cause or a decision
+	worthPasted  = 71 // what the person showed and did not write
+	worthFiller  = 70 // "ok", "go on"
+	worthFault   = 70
+	worthAnswer  = 68 // the best of a reply that ends a turn
+	worthTouched = 56
+	worthAction  = 52
+	worthNoise   = 50 // a line that comes with errors and tells little
+	worthRead    = 42
+	worthRemark  = 40 // what the model says between calls
+	worthCode    = 24 // what the model quotes or tabulates
+	worthLookup  = 20
 
-	// Items from this score up are shown beside a model's notes that omit them.
+	bonusTask     = 4  // for a statement of what is to be done
+	bonusOpen     = 12 // for a failure that nothing has followed
+	bonusLastWord = 14 // for the reply that the notes end with
+	bonusReason   = 18 // for a cause or a decision
+
+	// Items from this score up are given room before a model's notes are.
 	essential = 64
 )
 
@@ -88,10 +92,14 @@ func (it *item) decay() int {
 	switch {
 	case it.worth == worthRule:
 		return 0
-	case it.kind == said, it.kind == changed, it.literal != "":
+	case it.kind == said, it.kind == changed, it.reason, it.literal != "":
 		return 3
 	case it.kind == state:
 		return 8
+	case it.kind == told: // a report of work done, which later work overtakes
+		return 6
+	case it.kind == fault: // exact, and short for what it tells
+		return 2
 	}
 	return 4
 }

@@ -16,7 +16,7 @@ const (
 	maxCondensed = 3_000
 
 	// Notes hold more than they show, for a Prefix that has room.
-	reserve = 4
+	reserve = 6
 )
 
 // Notes are what is worth keeping of a range of events. They are immutable, and

@@ -112,11 +112,11 @@ func (o *observer) person(text string) {
 		if it.piece > 0 {
 			it.label += o.cited()
 		}
-		switch it.worth {
-		case worthRule:
+		switch {
+		case it.worth == worthRule:
 			o.tag("rule")
 			o.add(it, "rule", it.text)
-		case worthFiller: // each "yes" answers something else
+		case it.worth == worthFiller && it.piece == 0: // each "yes" answers something else
 			o.add(it, "said", it.text, string(o.previous[:]))
 		default:
 			o.add(it, "said", it.text)

@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	maxLine   = 360 // bytes kept of one line of output
-	maxFaults = 60  // distinct error lines kept of one output
-	maxEnd    = 2 << 10
+	maxLine   = 360     // bytes kept of one line of output
+	maxFaults = 100     // distinct error lines kept of one output
+	maxEnd    = 2 << 10 // bytes read for how an output ends
 )
 
 // An output is a tool's result without what its client wrapped it in.

@@ -120,7 +120,7 @@ const (
 func (p *page) render(date string) string {
 	var b strings.Builder
 	inserts := p.inserts
-	line, piece := -1, 0
+	var before *entry // the last one written, if it ends the text
 	for i := range p.entries {
 		e := &p.entries[i]
 		if !e.taken {
@@ -128,24 +128,24 @@ func (p *page) render(date string) string {
 		}
 		for len(inserts) > 0 && (inserts[0].note <= e.note || !e.inTimeline()) {
 			b.WriteString(inserts[0].text)
-			inserts = inserts[1:]
+			inserts, before = inserts[1:], nil
 		}
 		if e.inTimeline() && e.date != "" && e.date != date {
-			date = e.date
+			date, before = e.date, nil
 			b.WriteString(dateMark + date)
 		}
 		joint := e.joint()
-		if e.line != line {
-			line, piece = e.line, 0
+		if before == nil || e.line != before.line && (e.kind != touched || before.kind != touched) {
+			before = nil
 			b.WriteString("\n" + e.label + e.colon())
 			if e.kind != fault && e.kind != state {
 				joint = " "
 			}
 		}
-		if e.piece > piece+1 {
+		if before != nil && e.piece > before.piece+1 || before == nil && e.kind == said && e.piece > 1 {
 			b.WriteString(gap)
 		}
-		piece = e.piece
+		before = e
 		b.WriteString(joint + e.text + e.count())
 	}
 	for _, in := range inserts {

@@ -1,8 +1,8 @@
 package distill
 
 import (
-	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/lore/lore/internal/memory/curate"
 )
@@ -116,34 +116,54 @@ func toldItems(text string, best int) []item {
 	var items []item
 	all, rank := pieces(text), 0
 	for i, p := range all {
-		it := item{kind: told, text: p.text, piece: i + 1, worth: best - min(3*rank, 12+rank/2, 30)}
 		lower := strings.ToLower(p.text)
-		switch {
-		case p.code || strings.HasPrefix(p.text, "|"):
-			it.worth = min(it.worth, worthLookup+4)
-		case len(p.text) < 20 && (!p.breaks || strings.HasSuffix(p.text, "!") || !isWordy(p.text)) && len(all) > 1, isCourtesy(lower):
+		if isCourtesy(p, lower) {
 			continue
+		}
+		it := item{kind: told, text: p.text, piece: len(items) + 1, worth: best - min(6*rank, 14+rank/2, 30)}
+		introduces := endsWithAny(p.text, ":", ":**", "：")
+		switch {
+		case p.code || p.text[0] == '|':
+			it.worth = min(it.worth, worthCode)
+		case introduces && (len(p.text) < 50 || best <= worthRemark && !givesReason(lower)), p.text[0] == '#':
+			// It says little without what follows.
+			it.worth = min(it.worth, best-14)
 		case givesReason(lower):
-			it.worth = min(it.worth+bonusReason, worthAnswer+4)
+			it.worth, it.reason = min(it.worth+bonusReason, worthReason), true
+			rank++
+		case isListed(p.text):
+			// One point of a list misleads, so they stay or go together.
+			it.worth = best - min(12+rank/4, 30)
 			rank++
 		case i == len(all)-1 && strings.HasSuffix(p.text, "?"):
 			it.worth = best
-		case startsWithAny(lower, "let me ", "now let me ", "let's ", "now let's ", "now i need to ", "now i'll "):
+		case startsWithAny(strings.TrimPrefix(lower, "now "), "let me ", "let's ", "i need to ", "i'll "):
 			it.worth = min(it.worth, worthRemark-8)
+		case introduces:
+			it.worth -= 6
+			rank++
 		default:
 			rank++
 		}
 		items = append(items, it)
 	}
-	return slices.Clip(items)
+	return items
 }
 
-func isCourtesy(lower string) bool {
-	return len(lower) < 32 && startsWithAny(lower, "you're right", "you're absolutely", "good catch", "good point", "great question", "sorry", "i apologi", "perfect")
+func isListed(line string) bool {
+	number := strings.TrimLeft(line, "0123456789")
+	return startsWithAny(line, "- ", "* ") || number != line && strings.HasPrefix(number, ". ")
+}
+
+func isCourtesy(p piece, lower string) bool {
+	return !strings.ContainsFunc(lower, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) ||
+		len(lower) < 36 && !p.code && startsWithAny(lower, "you're right", "you're absolutely", "good ", "good!", "great", "excellent",
+			"perfect", "done!", "done.", "sorry", "i apologi", "i see.", "i see!", "now i understand", "now i have")
 }
 
 func givesReason(lower string) bool {
-	return containsAny(lower, "because", "the issue is", "the problem is", "root cause", "the cause", "caused by", "the bug is", "the fix ",
-		"the reason", "instead of", "rather than", "decided", "decision", "chose ", "recommend", "turns out", "workaround",
+	instead := strings.Contains(lower, "instead") && !isListed(lower)
+	return instead || containsAny(lower, "because", "the issue is", "the problem is", "root cause", "the cause", "caused by", "the bug is", "the fix is",
+		"the reason", "rather than", "decided", "decision", "chose ", "recommend", "turns out", "workaround",
 		"still need", "still fail", "not yet", "remaining", "next step", "todo")
 }

@@ -2,6 +2,7 @@ package distill
 
 import (
 	"encoding/binary"
+	"maps"
 
 	"github.com/lore/lore/internal/memory"
 )
@@ -30,14 +31,19 @@ const (
 // again. rest is the open range at the end.
 func Segments(events []memory.Event) (closed [][]memory.Event, rest []memory.Event) {
 	start, size, due := 0, 0, false
-	var calls waiting
+	calls := waiting{}
 	for i := range events {
 		e := &events[i]
-		if calls.settled(e, i) && due {
+		if calls.settled(events, i) && due {
 			closed = append(closed, events[start:i:i])
 			start, size, due = i, 0, false
 		}
-		calls.note(e, i)
+		switch e.Kind {
+		case memory.ToolCall:
+			calls[e.CallID] = i
+		case memory.ToolResult:
+			delete(calls, e.CallID)
+		}
 		tokens := Tokens(e.Text) + 1
 		size += tokens
 		due = due || size >= maxSegment || size >= minSegment && draw(e.Hash(), meanExtra) < tokens
@@ -45,36 +51,21 @@ func Segments(events []memory.Event) (closed [][]memory.Event, rest []memory.Eve
 	return closed, events[start:]
 }
 
-// waiting tracks the calls that have no result yet.
-type waiting struct {
-	ids  map[string]bool
-	last int // the index of the latest of them, or of the call that they came with
-}
+// waiting holds the index of each call that has no result yet, by its id.
+type waiting map[string]int
 
 // settled reports whether every result has come before the i-th event, or
 // never will: an interrupted turn leaves its calls unanswered.
-func (w *waiting) settled(e *memory.Event, i int) bool {
-	if e.Kind == memory.ToolResult {
+func (w waiting) settled(events []memory.Event, i int) bool {
+	switch e := &events[i]; {
+	case e.Kind == memory.ToolResult:
 		return false
+	case e.Origin == memory.FromPerson:
+		clear(w)
+	case len(w) > 0 && events[i-1].Kind != memory.ToolCall:
+		maps.DeleteFunc(w, func(_ string, at int) bool { return i-at > maxWait })
 	}
-	if e.Origin == memory.FromPerson || i-w.last > maxWait {
-		clear(w.ids)
-	}
-	return len(w.ids) == 0
-}
-
-func (w *waiting) note(e *memory.Event, i int) {
-	switch e.Kind {
-	case memory.ToolCall:
-		if len(w.ids) == 0 {
-			w.ids, w.last = map[string]bool{}, i
-		} else if i == w.last+1 {
-			w.last = i
-		}
-		w.ids[e.CallID] = true
-	case memory.ToolResult:
-		delete(w.ids, e.CallID)
-	}
+	return len(w) == 0
 }
 
 // Groups gathers consecutive notes into runs of about eight for Condense, with

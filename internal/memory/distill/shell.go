@@ -89,7 +89,8 @@ func steps(command string) []string {
 			step := command[start:i]
 			all = append(all, strings.TrimLeft(step, "&( "))
 			if _, rest, ok := strings.Cut(step, "<<"); ok && c == '\n' {
-				_, after, _ := strings.Cut(command[i:], "\n"+strings.Trim(rest, `-'" `))
+				delimiter, _, _ := strings.Cut(strings.TrimLeft(rest, "- "), " ")
+				_, after, _ := strings.Cut(command[i:], "\n"+strings.Trim(delimiter, `'"`))
 				i = len(command) - len(after) - 1
 			}
 			start = i + 1
