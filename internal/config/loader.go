@@ -82,6 +82,10 @@ func (l *Loader) refresh(p *project) *merged {
 	s := settingsKey().build(user.values, own.values).Addr().Interface().(*Settings)
 	s.Upstreams.Anthropic = cmp.Or(l.env.UpstreamAnthropic, s.Upstreams.Anthropic)
 	s.Upstreams.OpenAI = cmp.Or(l.env.UpstreamOpenAI, s.Upstreams.OpenAI)
+	s.WorkerModel = cmp.Or(l.env.WorkerModel, s.WorkerModel)
+	if l.env.DailyBudget != nil {
+		s.Limits.DailyBudget = *l.env.DailyBudget
+	}
 
 	problems := slices.Concat(user.problems, own.problems, raised(p.file.path, user, own))
 	m := &merged{user: user, project: own, settings: s, problems: slices.Clip(problems)}

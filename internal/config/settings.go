@@ -35,12 +35,18 @@ const (
 // A field may be a bool, string, int or float64, a struct of fields, or a list
 // or string-keyed map of any of these. A list or a map is replaced as a whole.
 type Settings struct {
-	Mode         Mode      `json:"mode" default:"full" enum:"full,observe,off" project:"lower" doc:"full records conversations and adds memory to prompts; observe records and changes nothing; off only forwards."`
-	Knowledge    Knowledge `json:"knowledge" doc:"Lasting facts: rules, decisions and what is known about the project."`
-	LoreFile     LoreFile  `json:"loreFile" doc:"The project's .lore.md."`
-	Budget       Budget    `json:"budget" doc:"How much Lore may add to a prompt, in o200k tokens."`
-	Upstreams    Upstreams `json:"upstreams" project:"never" doc:"Where requests are forwarded."`
-	AllowedHosts []string  `json:"allowedHosts" project:"never" format:"host" doc:"Host names, besides loopback ones, by which Lore may be addressed."`
+	Mode         Mode             `json:"mode" default:"full" enum:"full,observe,off" project:"lower" doc:"full records conversations and adds memory to prompts; observe records and changes nothing; off only forwards."`
+	Knowledge    Knowledge        `json:"knowledge" doc:"Lasting facts: rules, decisions and what is known about the project."`
+	LoreFile     LoreFile         `json:"loreFile" doc:"The project's .lore.md."`
+	Budget       Budget           `json:"budget" doc:"How much of a prompt each part may take, in tokens."`
+	Distillation Distillation     `json:"distillation" doc:"Condensing long conversations."`
+	Search       Search           `json:"search" doc:"Searching the memory."`
+	WorkerModel  string           `json:"workerModel" project:"never" doc:"The model that rewrites observations in the background, as provider/model. auto uses the small model of each conversation's provider, with that client's API key. LORE_WORKER_MODEL overrides it."`
+	Limits       Limits           `json:"limits" project:"never" doc:"Caps on what Lore spends."`
+	Cache        Cache            `json:"cache" project:"never" doc:"The provider's prompt cache."`
+	Prices       map[string]Price `json:"prices" project:"never" doc:"Windows and prices by model name, in place of Lore's own table."`
+	Upstreams    Upstreams        `json:"upstreams" project:"never" doc:"Where requests are forwarded."`
+	AllowedHosts []string         `json:"allowedHosts" project:"never" format:"host" doc:"Host names, besides loopback ones, by which Lore may be addressed."`
 }
 
 // Knowledge is the knowledge.* keys.
@@ -53,10 +59,50 @@ type LoreFile struct {
 	Enabled bool `json:"enabled" default:"true" doc:"Read facts from .lore.md and write new ones to it."`
 }
 
-// Budget is the budget.* keys, in o200k tokens.
+// Budget is the budget.* keys. Knowledge is counted in o200k tokens, the rest estimated.
 type Budget struct {
-	Knowledge int `json:"knowledge" default:"4000" min:"64" max:"1000000" doc:"The knowledge pinned at the start of a conversation."`
-	Delta     int `json:"delta" default:"1000" min:"0" max:"1000000" doc:"Each later addition of knowledge to a conversation."`
+	Knowledge    int `json:"knowledge" default:"4000" min:"64" max:"1000000" doc:"The knowledge pinned at the start of a conversation."`
+	Delta        int `json:"delta" default:"1000" min:"0" max:"1000000" doc:"Each later addition of knowledge to a conversation."`
+	Tail         int `json:"tail" default:"10000" min:"0" max:"1000000" doc:"The latest messages, which a cut keeps as they are."`
+	Observations int `json:"observations" default:"24000" min:"500" max:"1000000" doc:"The most that a cut's observations take."`
+}
+
+// Distillation is the distillation.* keys.
+type Distillation struct {
+	Enabled  bool `json:"enabled" default:"true" doc:"Keep observations, and cut long conversations. Without it, agents compact as they usually do."`
+	CutAbove int  `json:"cutAbove" default:"50000" min:"0" max:"10000000" doc:"The tokens of messages past which a cut may be made to save money. 0 cuts only near the model's limit."`
+	Batch    bool `json:"batch" default:"true" project:"never" doc:"Send the worker model's work that can wait through the provider's batch API, at half the price."`
+}
+
+// Search is the search.* keys.
+type Search struct {
+	Recall bool `json:"recall" default:"true" doc:"Offer the recall tool to models whose client uses tools. Without it, conversations are cut only near the model's limit."`
+}
+
+// Limits is the limits.* keys.
+type Limits struct {
+	DailyBudget float64 `json:"dailyBudget" default:"1" min:"0" max:"100000" doc:"The dollars that the worker model may cost in a day. LORE_DAILY_BUDGET overrides it."`
+}
+
+// Cache is the cache.* keys.
+type Cache struct {
+	Warming Warming `json:"warming" doc:"Renewing a conversation's cache entry during a pause."`
+}
+
+// Warming is the cache.warming.* keys.
+type Warming struct {
+	Enabled     bool    `json:"enabled" default:"false" doc:"Warm every conversation that can be. /lore:warm:on turns it on for one."`
+	DailyBudget float64 `json:"dailyBudget" default:"1" min:"0" max:"100000" doc:"The dollars that warming may cost in a day."`
+}
+
+// Price is one entry of prices. A key that is left out keeps the table's value.
+type Price struct {
+	Window       int     `json:"window" min:"0" max:"1000000000" doc:"The most tokens that a prompt may have."`
+	Input        float64 `json:"input" default:"-1" min:"-1" max:"100000" doc:"Dollars for a million tokens of input; -1 is the table's."`
+	Output       float64 `json:"output" default:"-1" min:"-1" max:"100000" doc:"Likewise for output."`
+	CacheRead    float64 `json:"cacheRead" default:"-1" min:"-1" max:"100000" doc:"Likewise for input read from the cache."`
+	CacheWrite   float64 `json:"cacheWrite" default:"-1" min:"-1" max:"100000" doc:"Likewise for input written to the cache."`
+	CacheWrite1h float64 `json:"cacheWrite1h" default:"-1" min:"-1" max:"100000" doc:"Likewise for input cached for an hour."`
 }
 
 // Upstreams is the upstreams.* keys. Each value is a result of [APIRoot], or
@@ -70,6 +116,5 @@ type Upstreams struct {
 // unsupported are keys that other versions and related tools know. They get a
 // clearer warning than a misspelling does. A field of the same name takes precedence.
 var unsupported = []string{
-	"crossProject", "agentsFile", "curator", "search", "distillation",
-	"workerModel", "prices", "cache", "pruning", "limits", "local",
+	"crossProject", "agentsFile", "curator", "pruning", "local",
 }

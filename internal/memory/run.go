@@ -45,6 +45,9 @@ type Observation struct {
 	// Generation is 0 for a note on events, and above for one that condenses notes.
 	Generation int    `json:"generation"`
 	Text       string `json:"text"`
+	Tags       string `json:"tags"`             // its actions, separated by spaces
+	Author     string `json:"author,omitempty"` // the worker model that wrote it, if one did
+	Digest     Hash   `json:"-"`                // of the content of the events that it covers
 
 	FirstSeq int64     `json:"first_seq"`
 	LastSeq  int64     `json:"last_seq"`

@@ -20,7 +20,7 @@ type Draft struct {
 // A Slot is what stands in the place of one of the request's messages.
 type Slot struct {
 	Before  []string
-	Message string // "" to leave it out
+	Message string // "" leaves a message out, here and in the lists
 	After   []string
 }
 
@@ -62,6 +62,14 @@ func (d *Draft) Touched(i int) bool {
 	return len(s.Before) > 0 || len(s.After) > 0 || s.Message != d.Request.Messages[i].Raw
 }
 
+// Messages returns the slot's messages in order.
+func (s *Slot) Messages() (all []string) {
+	for _, m := range s.places() {
+		all = append(all, *m)
+	}
+	return all
+}
+
 // Last returns the draft's last message for which match holds, or nil.
 func (d *Draft) Last(match func(message string) bool) *string {
 	for i := range slices.Backward(d.Slots) {
@@ -78,13 +86,32 @@ func (s *Slot) places() (all []*string) {
 	for i := range s.Before {
 		all = append(all, &s.Before[i])
 	}
-	if s.Message != "" {
-		all = append(all, &s.Message)
-	}
+	all = append(all, &s.Message)
 	for i := range s.After {
 		all = append(all, &s.After[i])
 	}
-	return all
+	return slices.DeleteFunc(all, func(m *string) bool { return *m == "" })
+}
+
+// Tidy calls arrange with each message in order, and lets it change the message
+// or put others before it.
+func (d *Draft) Tidy(arrange func(role Role, message *string) (before []string)) {
+	for i := range d.Slots {
+		slot := &d.Slots[i]
+		if !d.Touched(i) {
+			slot.Before = arrange(d.Request.Messages[i].Role, &slot.Message)
+			continue
+		}
+		var all []string
+		for _, m := range slot.places() {
+			role := d.Request.Messages[i].Role
+			if *m != d.Request.Messages[i].Raw {
+				role = d.Request.Protocol.Role(*m)
+			}
+			all = append(append(all, arrange(role, m)...), *m)
+		}
+		*slot = Slot{Before: all}
+	}
 }
 
 // A splice replaces a range of the body.

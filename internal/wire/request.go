@@ -2,6 +2,7 @@ package wire
 
 import (
 	"crypto/sha256"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -117,6 +118,12 @@ func (r *Request) Overhead() (tokens int) {
 		}
 	}
 	return tokens
+}
+
+// Declares reports whether a request has tools at all, and one of the given name.
+func (r *Request) Declares(name string) (tools, named bool) {
+	names := r.Protocol.Tools(r)
+	return len(names) > 0, slices.Contains(names, name)
 }
 
 // NewMessage digests a message that is not part of a request.

@@ -80,6 +80,8 @@ type Reader interface {
 	Name() string
 	// List is the request's field that holds the conversation.
 	List() string
+	// Role returns a message's role.
+	Role(message string) Role
 	// Decode reads one message.
 	Decode(message string) (Role, []Part)
 	// Instructions returns the text of a request's system prompt, where that is
@@ -87,6 +89,9 @@ type Reader interface {
 	Instructions(*Request) string
 	// Tools returns the names of the tools that a request declares.
 	Tools(*Request) []string
+	// BindsThinking reports whether thinking is valid only after the very prompt
+	// that it was written for.
+	BindsThinking() bool
 }
 
 // An Editor makes and changes a protocol's messages.
@@ -99,7 +104,8 @@ type Editor interface {
 	Offer(d *Draft, tool ToolSpec)
 	// ForbidTools makes the model answer in words, with its tools still declared.
 	ForbidTools(d *Draft)
-	// Settle puts an edited draft's messages and cache markers in legal places.
+	// Settle puts messages and cache markers in legal places, in a draft that has
+	// lost some of its messages. It is the last edit but for appending.
 	Settle(d *Draft)
 
 	// Say returns a user message.
@@ -136,10 +142,20 @@ type Responder interface {
 
 // An Assembler rebuilds, from its events, what a response would have been whole.
 type Assembler interface {
-	Add(Event)
-	// Response reports false until the stream has reached its proper end.
+	Add(Event) Progress
+	// Response returns the response so far, and whether that is all of it.
 	Response() (string, bool)
 }
+
+// Progress is what an event means for its stream.
+type Progress int
+
+// The kinds of progress.
+const (
+	Going    Progress = iota
+	Ended             // it is the stream's proper end
+	Refusing          // it is an error before any output: a refusal that came with a 200
+)
 
 // A Stitcher makes one stream of several in a row, without their calls to a tool.
 // Until it meets such a call, it passes every event on as it came.

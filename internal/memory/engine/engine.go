@@ -18,6 +18,7 @@ type Engine struct {
 	Store    *store.Store
 	Settings *config.Loader
 	Health   *Health
+	Refiner  *Refiner
 
 	backlog *backlog
 	wake    chan struct{}
@@ -31,7 +32,11 @@ func Open(ctx context.Context, env config.Env) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{Store: s, Settings: config.NewLoader(env), Health: &Health{}, wake: make(chan struct{}, 1)}
-	e.working = map[store.Work]chan struct{}{store.Extracting: make(chan struct{}, 1), store.Indexing: make(chan struct{}, 1)}
+	e.working = map[store.Work]chan struct{}{}
+	for _, work := range []store.Work{store.Extracting, store.Indexing, store.Distilling} {
+		e.working[work] = make(chan struct{}, 1)
+	}
+	e.Refiner = newRefiner(e, env)
 	e.backlog = startBacklog(e.Health)
 	return e, nil
 }

@@ -18,6 +18,8 @@ type Question struct {
 	// root run. The Session scope needs it.
 	Root  string
 	Limit int // 0 for all
+	// NoFacts leaves knowledge out, whatever the scope.
+	NoFacts bool
 }
 
 // Recall searches facts, observations and events. It asks for the query as a
@@ -25,6 +27,9 @@ type Question struct {
 func (e *Engine) Recall(ctx context.Context, r memory.Reader, q Question) ([]recall.Result, error) {
 	type source func(store.Search) ([]recall.Result, error)
 	facts := func(s store.Search) ([]recall.Result, error) {
+		if q.NoFacts {
+			return nil, nil
+		}
 		return results(recall.OfFact)(e.Store.SearchFacts(ctx, r, s))
 	}
 	events := func(s store.Search) ([]recall.Result, error) {

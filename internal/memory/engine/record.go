@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/redact"
@@ -22,16 +23,21 @@ type Recording struct {
 	// Head, unless it is zero, is where the run now stands, and Links lead there.
 	Head  memory.Head
 	Links []memory.Hash
+	Bills []memory.Bill
 }
 
-// Record stores a recording in one transaction.
+// Record stores a recording in one transaction. If a person states a rule in it,
+// that is a fact by the time it returns.
 func (e *Engine) Record(ctx context.Context, a Actor, rec Recording) error {
-	events, withheld := Redacted(rec.Events), Redacted(rec.Withheld)
+	events, withheld := redactAll(rec.Events), redactAll(rec.Withheld)
 	err := e.writeRun(ctx, a, rec.Run, func(ctx context.Context, tx *store.Tx, a Actor) error {
 		for _, event := range withheld {
 			if err := tx.Bury(ctx, a.Project.ID, event.Hash()); err != nil {
 				return err
 			}
+		}
+		if err := addBills(ctx, tx, rec.Bills); err != nil {
+			return err
 		}
 		var fresh []memory.Event
 		for _, event := range events {
@@ -47,12 +53,15 @@ func (e *Engine) Record(ctx context.Context, a Actor, rec Recording) error {
 		}
 		return tx.MoveHead(ctx, rec.Run.ID, rec.Head, rec.Links)
 	})
+	if err == nil && slices.ContainsFunc(events, func(event memory.Event) bool { return len(rulesIn(event)) > 0 }) {
+		// A failure here is no failure to record: the background work tries again.
+		e.Health.Report("extraction", e.Extract(ctx))
+	}
 	e.nudge()
 	return err
 }
 
-// Redacted returns events as they would be stored.
-func Redacted(events []memory.Event) []memory.Event {
+func redactAll(events []memory.Event) []memory.Event {
 	clean := make([]memory.Event, len(events))
 	for i, event := range events {
 		event.Text = redact.Text(event.Text)

@@ -43,7 +43,8 @@ func (e *Engine) Index(ctx context.Context) error {
 	return e.catchUp(ctx, store.Indexing, func() step { return index(new(recall.Analyzer)) })
 }
 
-func (e *Engine) catchUp(ctx context.Context, work store.Work, forBatch func() step) error {
+// eachBehind does some work for each project that has it left to do, one pass at a time.
+func (e *Engine) eachBehind(ctx context.Context, work store.Work, do func(memory.Project) error) error {
 	select {
 	case e.working[work] <- struct{}{}:
 		defer func() { <-e.working[work] }()
@@ -51,21 +52,27 @@ func (e *Engine) catchUp(ctx context.Context, work store.Work, forBatch func() s
 		return ctx.Err()
 	}
 	projects, err := e.Store.Behind(ctx, work)
-	if err != nil {
-		return err
-	}
 	for _, project := range projects {
-		for done := int64(-1); done < project.LastSeq; {
-			batch, err := e.Store.NextBatch(ctx, overseer(project.ID), work, batchEvents, batchBytes)
-			if err == nil {
-				done, err = e.apply(ctx, work, batch, forBatch())
-			}
-			if err != nil {
-				return fmt.Errorf("project %s: %w", project.Name, err)
-			}
+		if err := do(project); err != nil {
+			return fmt.Errorf("project %s: %w", project.Name, err)
 		}
 	}
-	return nil
+	return err
+}
+
+func (e *Engine) catchUp(ctx context.Context, work store.Work, forBatch func() step) error {
+	return e.eachBehind(ctx, work, func(project memory.Project) error {
+		for done := int64(-1); done < project.LastSeq; {
+			batch, err := e.Store.NextBatch(ctx, overseer(project.ID), work, batchEvents, batchBytes)
+			if err != nil {
+				return err
+			}
+			if done, err = e.apply(ctx, work, batch, forBatch()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // apply stores a batch's results together with the checkpoint, and returns how
@@ -119,13 +126,17 @@ func index(analyzer *recall.Analyzer) step {
 	}
 }
 
+func rulesIn(event memory.Event) []memory.Statement {
+	if event.Kind != memory.Message || event.Origin != memory.FromPerson {
+		return nil
+	}
+	return curate.Rules(event.Text)
+}
+
 // extract turns the rules and decisions in a person's message into facts.
 func (e *Engine) extract(ctx context.Context, event memory.Event) (func(context.Context, *store.Tx) error, error) {
-	if event.Kind != memory.Message || event.Origin != memory.FromPerson || event.ProjectID == Unassigned.Project.ID {
-		return nil, nil
-	}
-	rules := curate.Rules(event.Text)
-	if len(rules) == 0 {
+	rules := rulesIn(event)
+	if len(rules) == 0 || event.ProjectID == Unassigned.Project.ID {
 		return nil, nil
 	}
 	run, err := e.Store.Run(ctx, overseer(event.ProjectID), event.RunID)

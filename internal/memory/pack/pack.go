@@ -15,18 +15,18 @@ import (
 // A Pack is rendered knowledge.
 type Pack struct {
 	// Text is empty if no fact fits.
-	Text string
+	Text string `json:"text,omitempty"`
 	// Sources are what the text cites: [n] is Sources[n-1].
-	Sources []Source
+	Sources []Source `json:"sources,omitempty"`
 	// Truncated is set if a fact was clipped or left out.
-	Truncated bool
+	Truncated bool `json:"truncated,omitempty"`
 }
 
 // A Source is one cited fact.
 type Source struct {
-	ID      string // with its prefix
-	Version int
-	Section string
+	ID      string `json:"id"` // with its prefix
+	Version int    `json:"version"`
+	Section string `json:"section"`
 }
 
 // A Purpose is the line that tells the model what a pack is.

@@ -50,6 +50,7 @@ func (tx *Tx) Append(ctx context.Context, project string, events []memory.Event)
 type EventFilter struct {
 	RunID    string
 	AfterSeq int64
+	UpToSeq  int64 // 0 for no end
 	Limit    int
 }
 
@@ -57,6 +58,9 @@ type EventFilter struct {
 func (v View) Events(ctx context.Context, r memory.Reader, f EventFilter) ([]memory.Event, error) {
 	var a args
 	text := `SELECT ` + eventColumns + ` FROM events e WHERE ` + a.seesText(r, "e") + ` AND e.seq > ` + a.add(f.AfterSeq)
+	if f.UpToSeq > 0 {
+		text += ` AND e.seq <= ` + a.add(f.UpToSeq)
+	}
 	if f.RunID != "" {
 		text += ` AND e.run_id = ` + a.add(f.RunID)
 	}

@@ -28,7 +28,7 @@ func (tx *Tx) AddRun(ctx context.Context, r memory.Run, trust memory.Trust) erro
 // MoveHead stores where a run stands, and the links of its chain that led there.
 func (tx *Tx) MoveHead(ctx context.Context, run string, h memory.Head, links []memory.Hash) error {
 	for _, link := range links {
-		if err := tx.exec(ctx, `INSERT INTO links VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, link.String(), run, h.Answered); err != nil {
+		if err := tx.exec(ctx, `INSERT INTO links VALUES ($1, $2, $3) ON CONFLICT (hash, run_id) DO UPDATE SET answered = $3`, link.String(), run, h.Answered); err != nil {
 			return err
 		}
 	}
@@ -72,6 +72,13 @@ func (v View) Runs(ctx context.Context, r memory.Reader, limit int) ([]memory.Ru
 	return all(ctx, v, func(s *memory.RunSummary) []any {
 		return append(runFields(&s.Run), timeColumn(&s.UpdatedAt), &s.Events, &s.Title)
 	}, text, a...)
+}
+
+// Holds reports whether a run's session has any event left.
+func (v View) Holds(ctx context.Context, r memory.Reader, run memory.Run) (bool, error) {
+	var a args
+	text := `SELECT 1 FROM runs r CROSS JOIN events e INDEXED BY events_by_run ON e.run_id = r.id WHERE r.root_id = ` + a.add(run.RootID) + ` AND ` + a.seesText(r, "e")
+	return v.exists(ctx, text, a...)
 }
 
 // LatestRun returns the reader's own most recent run in a client's session: of

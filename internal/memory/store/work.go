@@ -14,6 +14,7 @@ type Work string
 const (
 	Extracting Work = "extracted"
 	Indexing   Work = "indexed"
+	Distilling Work = "distilled"
 )
 
 func (w Work) checkpoint() string { return string(w) + "_seq" }

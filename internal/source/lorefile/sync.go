@@ -27,6 +27,17 @@ type Syncer struct {
 // NewSyncer returns a Syncer for a memory.
 func NewSyncer(e *engine.Engine) *Syncer { return &Syncer{engine: e} }
 
+// Check returns what keeps a worktree's file from being read, if it has one.
+func Check(dir string) error {
+	if dir == "" {
+		return nil
+	}
+	if _, err := Read(dir); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
 // A stamp changes whenever a file does. It is zero for a missing one.
 type stamp struct{ size, modified int64 }
 
@@ -73,7 +84,7 @@ func (s *Syncer) Sync(ctx context.Context, p engine.Place) (err error) {
 			break
 		}
 	}
-	s.engine.Health.Report(Name+" in "+p.Dir, err)
+	s.engine.Health.Report("syncing "+filepath.Join(p.Dir, Name), err)
 	return err
 }
 

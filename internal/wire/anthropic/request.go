@@ -20,12 +20,16 @@ func (Protocol) Name() string { return "anthropic" }
 // List implements wire.Reader.
 func (Protocol) List() string { return "messages" }
 
+// BindsThinking implements wire.Reader.
+func (Protocol) BindsThinking() bool { return true }
+
 // Decode implements wire.Reader.
-func (Protocol) Decode(message string) (wire.Role, []wire.Part) {
-	return roleOf(message), wire.Content(gjson.Get(message, "content"), decodeBlock)
+func (p Protocol) Decode(message string) (wire.Role, []wire.Part) {
+	return p.Role(message), wire.Content(gjson.Get(message, "content"), decodeBlock)
 }
 
-func roleOf(message string) wire.Role {
+// Role implements wire.Reader.
+func (Protocol) Role(message string) wire.Role {
 	switch gjson.Get(message, "role").Str {
 	case "assistant":
 		return wire.Assistant
@@ -92,59 +96,24 @@ func (Protocol) Offer(d *wire.Draft, tool wire.ToolSpec) {
 // ForbidTools implements wire.Editor.
 func (Protocol) ForbidTools(d *wire.Draft) { d.Set("tool_choice", `{"type":"none"}`) }
 
-// Settle implements wire.Editor. A system message must follow a user's and come
-// last or before the assistant's, so one whose neighbours were edited away moves
-// on to the next such place.
+// Settle implements wire.Editor. A system message must follow a user's, and come
+// last or before the assistant's, so each waits for the next such place.
 func (Protocol) Settle(d *wire.Draft) {
-	var waiting []*string // system messages since the last message of another role
-	var moving []string
+	var waiting []string
 	before := wire.System
-	place := func(role wire.Role, slot *wire.Slot, message *string) {
+	d.Tidy(func(role wire.Role, message *string) (first []string) {
 		switch {
 		case role == wire.System:
-			waiting = append(waiting, message)
-			return
-		case role == wire.User || before != wire.User:
-			for _, m := range waiting {
-				moving, *m = append(moving, *m), ""
-			}
-		case moving != nil && message == &slot.Message && len(slot.Before) == 0:
-			slot.Before, moving = moving, nil
-		case moving != nil && len(slot.Before) > 0 && message == &slot.Before[0]:
-			slot.Before, moving = append(moving, slot.Before...), nil
+			waiting, *message = append(waiting, *message), ""
+			return nil
+		case role == wire.Assistant && before == wire.User:
+			first, waiting = waiting, nil
 		}
-		waiting, before = nil, role
-	}
-	if !reshaped(d) {
-		return
-	}
-	for i := range d.Slots {
-		slot := &d.Slots[i]
-		inserted := slot.Before
-		for j := range inserted {
-			place(roleOf(inserted[j]), slot, &inserted[j])
-		}
-		if slot.Message != "" {
-			place(d.Request.Messages[i].Role, slot, &slot.Message)
-		}
-		for j := range slot.After {
-			place(roleOf(slot.After[j]), slot, &slot.After[j])
-		}
-	}
-	if before == wire.User {
-		d.Append(moving...)
-	}
+		before = role
+		return first
+	})
+	d.Append(waiting...)
 	wire.KeepMarker(d)
-}
-
-// reshaped reports whether a message was left out.
-func reshaped(d *wire.Draft) bool {
-	for _, slot := range d.Slots {
-		if slot.Message == "" {
-			return true
-		}
-	}
-	return false
 }
 
 // Say implements wire.Editor.
@@ -164,8 +133,8 @@ func (Protocol) Results(results []wire.Part) []string {
 }
 
 // Join implements wire.Editor. All results of one turn belong in one message.
-func (Protocol) Join(first, second string) (string, bool) {
-	if first == "" || second == "" || roleOf(first) != wire.User || roleOf(second) != wire.User {
+func (p Protocol) Join(first, second string) (string, bool) {
+	if first == "" || second == "" || p.Role(first) != wire.User || p.Role(second) != wire.User {
 		return "", false
 	}
 	more := wire.Raws(wire.Blocks(gjson.Get(second, "content")))

@@ -29,7 +29,7 @@ type blockField struct {
 // deltaFields names the field that each type of delta adds to.
 var deltaFields = map[string]string{"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature", "input_json_delta": "partial_json"}
 
-func (a *assembler) Add(e wire.Event) {
+func (a *assembler) Add(e wire.Event) wire.Progress {
 	data := gjson.Parse(e.Data)
 	switch data.Get("type").Str {
 	case "message_start":
@@ -60,7 +60,9 @@ func (a *assembler) Add(e wire.Event) {
 		}
 	case "message_stop":
 		a.done = true
+		return wire.Ended
 	}
+	return wire.Going
 }
 
 func (a *assembler) Response() (string, bool) {

@@ -22,10 +22,13 @@ func (Protocol) Name() string { return "chat" }
 // List implements wire.Reader.
 func (Protocol) List() string { return "messages" }
 
+// BindsThinking implements wire.Reader. It is for the models that sign it.
+func (Protocol) BindsThinking() bool { return true }
+
 // Decode implements wire.Reader.
-func (Protocol) Decode(message string) (wire.Role, []wire.Part) {
+func (p Protocol) Decode(message string) (wire.Role, []wire.Part) {
 	m := gjson.Parse(message)
-	role, content := roleOf(message), m.Get("content")
+	role, content := p.Role(message), m.Get("content")
 	if role == wire.Tool {
 		return role, []wire.Part{wire.Output(m.Get("tool_call_id").Str, content)}
 	}
@@ -43,7 +46,8 @@ func (Protocol) Decode(message string) (wire.Role, []wire.Part) {
 	return role, parts
 }
 
-func roleOf(message string) wire.Role {
+// Role implements wire.Reader.
+func (Protocol) Role(message string) wire.Role {
 	switch gjson.Get(message, "role").Str {
 	case "system", "developer":
 		return wire.System
@@ -132,8 +136,8 @@ func (Protocol) Results(results []wire.Part) (messages []string) {
 }
 
 // Join implements wire.Editor. Many chat templates want the roles to alternate.
-func (Protocol) Join(first, second string) (string, bool) {
-	if first == "" || second == "" || roleOf(first) != wire.User || roleOf(second) != wire.User {
+func (p Protocol) Join(first, second string) (string, bool) {
+	if first == "" || second == "" || p.Role(first) != wire.User || p.Role(second) != wire.User {
 		return "", false
 	}
 	return extend(first, second), true
@@ -157,7 +161,7 @@ func (Protocol) Unthink(message string) string {
 
 // Rewrite implements wire.Editor.
 func (p Protocol) Rewrite(message string, replace func(wire.Part) (string, bool)) string {
-	if roleOf(message) == wire.Tool {
+	if p.Role(message) == wire.Tool {
 		_, parts := p.Decode(message)
 		if text, ok := replace(parts[0]); ok {
 			return wire.Set(message, "content", wire.Quote(text))

@@ -58,14 +58,22 @@ type assembler struct {
 
 var textFields = []string{"content", "refusal", "reasoning", "reasoning_content"}
 
-func (a *assembler) Add(e wire.Event) {
+func (a *assembler) Add(e wire.Event) wire.Progress {
+	if e.Data == done {
+		a.done = true
+		return wire.Ended
+	}
 	chunk := gjson.Parse(e.Data)
 	choice := firstChoice(chunk)
 	if usage := chunk.Get("usage"); usage.IsObject() {
 		a.usage = usage.Raw
 	}
 	a.finish = cmp.Or(choice.Get("finish_reason").Str, a.finish)
-	a.done = a.done || e.Data == done
+	if chunk.Get("error").IsObject() {
+		if a.finish = "error"; len(a.texts)+len(a.calls)+len(a.details) == 0 {
+			return wire.Refusing
+		}
+	}
 	delta := choice.Get("delta")
 	for _, name := range textFields {
 		if text := delta.Get(name).Str; text != "" {
@@ -80,6 +88,7 @@ func (a *assembler) Add(e wire.Event) {
 	for _, detail := range wire.Elements(delta.Get("reasoning_details")) {
 		a.addDetail(detail)
 	}
+	return wire.Going
 }
 
 func (a *assembler) addCall(call gjson.Result) {

@@ -24,6 +24,9 @@ func (Protocol) Name() string { return "responses" }
 // List implements wire.Reader.
 func (Protocol) List() string { return "input" }
 
+// BindsThinking implements wire.Reader.
+func (Protocol) BindsThinking() bool { return false }
+
 // Decode implements wire.Reader.
 func (Protocol) Decode(message string) (wire.Role, []wire.Part) {
 	item := gjson.Parse(message)
@@ -52,6 +55,12 @@ func (Protocol) Decode(message string) (wire.Role, []wire.Part) {
 	}
 	// Compactions and messages between agents are context that must stay.
 	return wire.System, []wire.Part{unknown}
+}
+
+// Role implements wire.Reader.
+func (p Protocol) Role(message string) wire.Role {
+	role, _ := p.Decode(message)
+	return role
 }
 
 var argumentsField = map[string]string{"function_call": "arguments", "custom_tool_call": "input"}

@@ -16,10 +16,15 @@ func (Protocol) Assemble() wire.Assembler { return &assembler{} }
 type assembler struct {
 	items    []string
 	response string
+	begun    bool
 }
 
-func (a *assembler) Add(e wire.Event) {
+func (a *assembler) Add(e wire.Event) wire.Progress {
 	switch kind := gjson.Get(e.Data, "type").Str; {
+	case kind == "response.output_item.added":
+		a.begun = true
+	case (kind == "response.failed" || kind == "error") && !a.begun:
+		return wire.Refusing
 	case kind == "response.output_item.done":
 		if item := gjson.Get(e.Data, "item"); item.IsObject() {
 			a.items = append(a.items, item.Raw)
@@ -28,7 +33,9 @@ func (a *assembler) Add(e wire.Event) {
 		if response := gjson.Get(e.Data, "response"); response.IsObject() {
 			a.response = response.Raw
 		}
+		return wire.Ended
 	}
+	return wire.Going
 }
 
 // Response prefers the items as they were streamed: only those are sure to have

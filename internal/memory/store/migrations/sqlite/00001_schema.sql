@@ -12,6 +12,7 @@ CREATE TABLE projects (
     last_seq      INTEGER NOT NULL DEFAULT 0, -- the counter that events take their seq from
     extracted_seq INTEGER NOT NULL DEFAULT 0, -- checkpoints of the background work
     indexed_seq   INTEGER NOT NULL DEFAULT 0,
+    distilled_seq INTEGER NOT NULL DEFAULT 0,
     revision      INTEGER NOT NULL DEFAULT 0, -- counts changes to facts
     losses        INTEGER NOT NULL DEFAULT 0, -- counts erasures and retirements
     created_at    TEXT NOT NULL
@@ -67,6 +68,8 @@ CREATE TABLE runs (
     replied    TEXT NOT NULL,
     stored     TEXT NOT NULL,
     answered   INTEGER NOT NULL,
+    observed   INTEGER NOT NULL DEFAULT 0, -- the seq up to which its events have observations
+    condensed  INTEGER NOT NULL DEFAULT 0, -- and those have been condensed
     created_at TEXT NOT NULL,
     updated_at TEXT NOT NULL
 ) STRICT;
@@ -189,6 +192,10 @@ CREATE TABLE observations (
     run_id     TEXT NOT NULL REFERENCES runs,
     agent      TEXT NOT NULL,
     generation INTEGER NOT NULL,
+    digest     TEXT NOT NULL, -- of the content of the events that it covers
+    author     TEXT NOT NULL, -- the worker model that wrote it, if one did
+    refining   TEXT NOT NULL, -- '' until a worker model is asked; then a batch's id, 'done' or why not
+    tags       TEXT NOT NULL,
     first_seq  INTEGER NOT NULL,
     last_seq   INTEGER NOT NULL,
     trust      TEXT NOT NULL,
@@ -197,10 +204,42 @@ CREATE TABLE observations (
     time       TEXT NOT NULL,
     text       TEXT NOT NULL
 ) STRICT;
-CREATE INDEX observations_by_run ON observations (run_id, first_seq);
+CREATE INDEX observations_by_run ON observations (run_id, generation, first_seq);
+CREATE INDEX observations_by_digest ON observations (digest);
+CREATE INDEX observations_unrefined ON observations (time) WHERE refining = '';
+
+-- Work that a provider's batch API has yet to finish. It holds no text and no key.
+CREATE TABLE batches (
+    id      TEXT PRIMARY KEY,
+    account TEXT NOT NULL, -- a hash of the model, upstream and key that can collect it
+    receipt TEXT NOT NULL
+) STRICT;
 
 -- Lore splits and stems text itself, so the indexes take its terms as they come
 -- and keep no copy of the text.
 CREATE VIRTUAL TABLE events_search USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii');
 CREATE VIRTUAL TABLE facts_search USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii');
 CREATE VIRTUAL TABLE observations_search USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii');
+
+-- One row per call to a model. It holds no text, and outlives what it was for.
+CREATE TABLE ledger (
+    id            TEXT PRIMARY KEY,
+    project_id    TEXT NOT NULL,
+    run_id        TEXT NOT NULL,
+    time          TEXT NOT NULL,
+    day           TEXT NOT NULL, -- the local date, which daily caps go by
+    model         TEXT NOT NULL,
+    purpose       TEXT NOT NULL,
+    input         INTEGER NOT NULL,
+    cache_read    INTEGER NOT NULL,
+    cache_write   INTEGER NOT NULL,
+    output        INTEGER NOT NULL,
+    priced        INTEGER NOT NULL,
+    cost          REAL NOT NULL,
+    direct_tokens INTEGER NOT NULL,
+    direct_cost   REAL NOT NULL,
+    cut           TEXT NOT NULL,
+    miss          TEXT NOT NULL
+) STRICT;
+CREATE INDEX ledger_by_run ON ledger (run_id, time);
+CREATE INDEX ledger_by_day ON ledger (day, purpose);

@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/lore/lore/internal/config"
+	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/model/worker"
+)
+
+// AutoWorker is the workerModel that borrows each client's own API key.
+const AutoWorker = "auto"
+
+// An Account is a worker model and the means to call it. It stays in memory.
+type Account struct{ Model, Upstream, Key string }
+
+func (a Account) id() string { return memory.HashOf(a.Model, a.Upstream, a.Key).String() }
+
+// accounts knows who pays for which session's work.
+type accounts struct {
+	engine *Engine
+	env    config.Env
+	lent   *lru.Cache[string, Account] // by a session's root run
+
+	// The clients hold the breakers, so they last until their settings change.
+	clients  map[Account]*worker.Client
+	settings *config.Settings
+}
+
+// Lend offers a client's key for the work on its own session.
+func (a *accounts) Lend(root string, account Account) { a.lent.Add(root, account) }
+
+// refresh takes in the current settings, and reports whether a worker is wanted.
+func (a *accounts) refresh() bool {
+	now, _ := a.engine.Settings.For("")
+	if before := a.settings; before == nil || before.Limits != now.Limits || !maps.Equal(before.Prices, now.Prices) {
+		a.clients = map[Account]*worker.Client{}
+	}
+	a.settings = now
+	return now.WorkerModel != "" && now.Mode != config.Off
+}
+
+// of returns the account for a session's work, if there is one.
+func (a *accounts) of(root string) (Account, bool) {
+	if a.settings.WorkerModel == AutoWorker {
+		return a.lent.Peek(root)
+	}
+	provider, _, _ := strings.Cut(a.settings.WorkerModel, "/")
+	upstreams := map[string]string{"anthropic": a.settings.Upstreams.Anthropic, "openai": a.settings.Upstreams.OpenAI}
+	return Account{a.settings.WorkerModel, cmp.Or(a.env.WorkerUpstream, upstreams[provider]), a.env.WorkerAPIKey}, true
+}
+
+// byID returns the account that can collect a batch, if it is at hand.
+func (a *accounts) byID(id string) (Account, bool) {
+	for _, root := range append(a.lent.Keys(), "") {
+		if account, ok := a.of(root); ok && account.id() == id {
+			return account, true
+		}
+	}
+	return Account{}, false
+}
+
+func (a *accounts) client(account Account) (*worker.Client, error) {
+	if client, ok := a.clients[account]; ok {
+		return client, nil
+	}
+	client, err := worker.New(worker.Config{
+		Model: account.Model, APIKey: account.Key, Upstream: account.Upstream,
+		DailyBudget: a.settings.Limits.DailyBudget, Overrides: Overrides(a.settings),
+	}, purse{a.engine})
+	if err != nil {
+		return nil, fmt.Errorf("%w (see workerModel, LORE_WORKER_API_KEY and LORE_WORKER_UPSTREAM)", err)
+	}
+	a.clients[account] = client
+	return client, nil
+}

@@ -1,0 +1,101 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/lore/lore/internal/memory"
+)
+
+func day(t time.Time) string { return t.Local().Format(time.DateOnly) }
+
+// AddBill adds a line to the ledger.
+func (tx *Tx) AddBill(ctx context.Context, b memory.Bill) error {
+	return tx.exec(ctx, `INSERT INTO ledger VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)`,
+		b.ID, b.ProjectID, b.RunID, timeColumn(&b.Time), day(b.Time), readable(memory.Clip(b.Model, 200)), b.Purpose,
+		b.Input, b.CacheRead, b.CacheWrite, b.Output, b.Priced, b.Cost, b.DirectTokens, b.DirectCost, b.Cut, b.Miss)
+}
+
+// SettleBill replaces an estimate with what a call really used.
+func (tx *Tx) SettleBill(ctx context.Context, id string, u memory.Usage, cost float64) error {
+	return tx.exec(ctx, `UPDATE ledger SET input = $2, cache_read = $3, cache_write = $4, output = $5, cost = $6 WHERE id = $1`,
+		id, u.Input, u.CacheRead, u.CacheWrite, u.Output, cost)
+}
+
+// Spending is what one purpose has used on one day, in all projects.
+type Spending struct {
+	Calls int
+	Cost  float64
+}
+
+// Spent returns the spending on a purpose on the local day of t.
+func (v View) Spent(ctx context.Context, purpose memory.Purpose, t time.Time) (Spending, error) {
+	return one(ctx, v, func(s *Spending) []any { return []any{&s.Calls, &s.Cost} },
+		`SELECT count(*), coalesce(sum(cost), 0) FROM ledger WHERE day = $1 AND purpose = $2`, day(t), purpose)
+}
+
+// LastTurn returns the time, model and usage of a run's latest request.
+func (v View) LastTurn(ctx context.Context, r memory.Reader, run string) (memory.Bill, error) {
+	return one(ctx, v, func(b *memory.Bill) []any {
+		return []any{timeColumn(&b.Time), &b.Model, &b.Input, &b.CacheRead, &b.CacheWrite}
+	}, `SELECT time, model, input, cache_read, cache_write FROM ledger WHERE run_id = $1 AND project_id = $2 AND purpose = 'turn' ORDER BY time DESC LIMIT 1`, run, r.Project)
+}
+
+// A Grouping is what the ledger is summed by.
+type Grouping string
+
+// The groupings.
+const (
+	ByDay     Grouping = "day"
+	ByRun     Grouping = "run_id"
+	ByProject Grouping = "project_id"
+	ByModel   Grouping = "model"
+	ByMiss    Grouping = "miss"
+)
+
+// A Total is the sum of some of the ledger.
+type Total struct {
+	Key      string `json:"key,omitempty"`
+	Requests int    `json:"requests"`
+	Unpriced int    `json:"unpriced_requests"`
+	Cuts     int    `json:"cuts"`
+	Misses   int    `json:"cache_misses"`
+	// Usage and Billed are the clients' requests as they were sent.
+	memory.Usage
+	Billed float64 `json:"billed_usd"`
+	// Own is Lore's own calls.
+	Own float64 `json:"lore_usd"`
+	// The rest are estimates. Saved is negative for a loss.
+	DirectTokens int     `json:"estimated_direct_tokens"`
+	Direct       float64 `json:"estimated_direct_usd"`
+	Saved        float64 `json:"estimated_saved_usd"`
+}
+
+// A LedgerFilter narrows the ledger.
+type LedgerFilter struct {
+	Project string // empty for all
+	Root    string // only the session of this root run, if not empty
+	Since   time.Time
+}
+
+// Totals sums the ledger, the most recently used group first. With no grouping it
+// returns at most one total. The ledger is the owner's, and holds no stored text.
+func (v View) Totals(ctx context.Context, f LedgerFilter, by Grouping) ([]Total, error) {
+	var a args
+	key, where := "''", `l.day >= `+a.add(day(f.Since))+a.inSession("l", f.Root)
+	if by != "" {
+		key = "l." + string(by)
+	}
+	if f.Project != "" {
+		where += ` AND l.project_id = ` + a.add(f.Project)
+	}
+	text := `SELECT key, sum(theirs AND purpose <> 'recall'), sum(NOT priced), sum(cut <> ''), sum(miss <> ''),
+			sum(theirs * input), sum(theirs * cache_read), sum(theirs * cache_write), sum(theirs * output),
+			sum(theirs * cost), sum((NOT theirs) * cost), sum(direct_tokens), sum(direct_cost), sum(direct_cost - cost)
+		FROM (SELECT ` + key + ` AS key, l.purpose NOT IN ('worker', 'warming') AS theirs, l.* FROM ledger l WHERE ` + where + `)
+		GROUP BY key ORDER BY max(time) DESC, key`
+	return all(ctx, v, func(t *Total) []any {
+		return []any{&t.Key, &t.Requests, &t.Unpriced, &t.Cuts, &t.Misses, &t.Input, &t.CacheRead, &t.CacheWrite, &t.Output,
+			&t.Billed, &t.Own, &t.DirectTokens, &t.Direct, &t.Saved}
+	}, text, a...)
+}
