@@ -1,0 +1,171 @@
+package gateway
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/model/catalog"
+	"github.com/lore/lore/internal/wire"
+)
+
+// lastTurn is what a run's latest request tells about the next.
+type lastTurn struct {
+	at     time.Time
+	warmed time.Time // when Lore last renewed its cache entry
+	model  string
+	prompt int     // as the provider counted it
+	scale  float64 // that, for each estimated token; 0 if unknown
+	print  uint64  // of the client's instructions and tools; 0 if unknown
+	cached bool    // the provider has reported using its cache
+	forked bool    // it was the parent's, whose history this run has left
+}
+
+func (t lastTurn) warm() time.Time {
+	if t.warmed.After(t.at) {
+		return t.warmed
+	}
+	return t.at
+}
+
+// minJudged is the smallest prompt whose caching or size is judged. Below it,
+// providers do not cache, and their own framing outweighs the text.
+const minJudged = 4096
+
+// bill enters one response's usage in the ledger, and learns from it.
+func (x *exchange) bill(u wire.Usage) {
+	if u.Prompt()+u.Output == 0 {
+		return
+	}
+	m := x.model()
+	b := memory.Bill{
+		ProjectID: x.actor.Project.ID, Time: x.began, Model: x.history.Model(), Purpose: memory.ForSide,
+		Usage:  memory.Usage{Input: u.Input, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output},
+		Priced: m.Priced || u.Cost > 0, Cost: cmp.Or(u.Cost, m.Cost(priceable(u))),
+	}
+	b.DirectTokens, b.DirectCost = u.Prompt(), b.Cost
+	switch {
+	case x.rounds.begun():
+		b.Purpose, b.DirectTokens, b.DirectCost = memory.ForRecall, 0, 0
+	case x.moves:
+		b.Purpose, b.Cut = memory.ForTurn, string(x.cut)
+		x.run.mu.Lock()
+		defer x.run.mu.Unlock()
+		b.Miss = x.missCause(u, m)
+		last := x.run.last
+		if ttl, long := x.caching(m); !last.warmed.IsZero() && x.began.Sub(last.at) > ttl {
+			x.run.warming.gained += missPrice(m, u.CacheRead, long)
+		}
+		if x.calibrate(u); x.prompt.Draft != nil && x.plan.Edits() {
+			direct := x.direct(u, m, last)
+			b.DirectTokens, b.DirectCost = direct.Prompt(), b.Cost*ratio(m, direct, priceable(u))
+		}
+	}
+	if x.moves {
+		b.RunID = x.run.ID
+	}
+	x.bills = append(x.bills, b)
+}
+
+func priceable(u wire.Usage) catalog.Usage {
+	return catalog.Usage{Input: u.Input, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, LongWrite: u.LongWrite, Output: u.Output}
+}
+
+// ratio is how many times more one usage costs than another. It scales a cost that
+// the provider reported, so it assumes the usual prices where it knows none.
+func ratio(m catalog.Model, a, b catalog.Usage) float64 {
+	if m.Input == 0 {
+		m = catalog.Model{Input: 1, Output: 5, Priced: true}
+		m.CacheRead, m.CacheWrite, m.CacheWrite1h = m.Ratios()
+	}
+	return m.Cost(a) / m.Cost(b)
+}
+
+// calibrate notes how the estimate compared with the provider's count.
+func (x *exchange) calibrate(u wire.Usage) {
+	h, last, key := x.history, &x.run.last, x.modelKey()
+	*last = lastTurn{
+		at: x.began, model: key.name, prompt: u.Prompt(), scale: last.scale,
+		print: h.Print(h.Start, "system", "instructions", "tools"), cached: last.cached || u.CacheRead+u.CacheWrite > 0,
+	}
+	sent := cmp.Or(x.prompt.Tokens, h.Overhead()+h.Tokens(0, len(h.Messages)))
+	if sent < minJudged || h.Partial() || u.Prompt() == 0 {
+		return
+	}
+	// No tokenizer is this good, and no estimate this bad.
+	const least, most = 0.4, 3.0
+	var err error
+	if scale := float64(u.Prompt()) / float64(sent); scale < least {
+		err = fmt.Errorf("the provider counted %d tokens in a prompt of about %d, so it may be dropping the start of long prompts; raise its context size, or set this model's window in prices", u.Prompt(), sent)
+	} else {
+		learned, _ := x.models.learned.Get(key)
+		last.scale, learned.scale = min(scale, most), min(scale, most)
+		x.models.learned.Add(key, learned)
+	}
+	x.engine.Health.Report("model "+clean(key.name), err)
+}
+
+// missCause returns why much of the last prompt was not read from the cache, or ""
+// if it was.
+func (x *exchange) missCause(u wire.Usage, m catalog.Model) string {
+	h, last := x.history, x.run.last
+	ttl, _ := x.caching(m)
+	switch print := h.Print(h.Start, "system", "instructions", "tools"); {
+	case u.Prompt() < minJudged || u.CacheRead >= min(cmp.Or(last.prompt, u.Prompt()), u.Prompt())*8/10:
+		return ""
+	case last.at.IsZero():
+		return "first request"
+	case x.change != "":
+		return x.change
+	case ttl == 0:
+		return "the client sets no cache marker"
+	case last.model != h.Model():
+		return "the model changed"
+	case x.began.Sub(last.warm()) > ttl:
+		return "the cache expired"
+	case last.print != 0 && last.print != print:
+		return "the client changed its instructions or tools"
+	case last.forked:
+		return "the client changed its history"
+	case last.prompt < minJudged:
+		return "the last prompt was too short to cache"
+	case !last.cached && u.CacheRead+u.CacheWrite == 0:
+		return "the provider reports no cache"
+	}
+	return "the provider missed an unchanged prefix"
+}
+
+// direct estimates the usage of the client's own request, had it gone straight to
+// the provider: the history up to the last reply is read from the cache if that is
+// still warm, and the client compacts whenever it nears the window.
+func (x *exchange) direct(u wire.Usage, m catalog.Model, last lastTurn) catalog.Usage {
+	h, scale := x.history, cmp.Or(x.run.last.scale, 1)
+	lastReply, _ := h.LastReply()
+	whole := h.Overhead() + h.Tokens(0, len(h.Messages))
+	prompt := max(0, u.Prompt()+int(float64(whole-x.prompt.Tokens)*scale))
+	if compactAt := x.limits().Window * 85 / 100; compactAt > 0 && prompt > compactAt {
+		summary := compactAt / 8
+		prompt = summary + (prompt-compactAt)%(compactAt-summary)
+	}
+	d := catalog.Usage{Input: prompt, Output: u.Output}
+	ttl, long := x.caching(m)
+	if !last.cached && u.CacheRead+u.CacheWrite == 0 {
+		return d
+	}
+	added := min(prompt, int(float64(h.Tokens(lastReply, len(h.Messages)))*scale))
+	switch hit := u.CacheRead >= last.prompt*8/10; {
+	case last.at.IsZero() || last.model != h.Model() || x.began.Sub(last.at) > ttl && (!hit || !last.warmed.IsZero()):
+		d.CacheRead = min(u.CacheRead, prompt, int(float64(h.Overhead())*scale))
+	case hit || x.change != "":
+		d.CacheRead = prompt - added
+	default: // a miss that was not Lore's doing
+		d.CacheRead = min(u.CacheRead, prompt)
+	}
+	if d.Input = prompt - d.CacheRead; u.CacheWrite > 0 {
+		if d.Input, d.CacheWrite = 0, d.Input; long {
+			d.LongWrite = d.CacheWrite
+		}
+	}
+	return d
+}

@@ -1,0 +1,163 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/lore/lore/internal/config"
+	"github.com/lore/lore/internal/gateway/transcript"
+	"github.com/lore/lore/internal/gateway/window"
+	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/engine"
+)
+
+const (
+	// maxWait is how long one request waits, in all, for writes to the store.
+	maxWait = 500 * time.Millisecond
+	// maxRead is how long it may spend reading from it.
+	maxRead = 2 * time.Second
+)
+
+// An exchange is one request of a conversation, from the client's bytes to the
+// last byte of its answer.
+type exchange struct {
+	*Gateway
+	endpoint
+	w        http.ResponseWriter
+	r        *http.Request
+	caller   Caller
+	upstream upstream
+	began    time.Time
+	waited   time.Duration
+
+	body     body
+	id       identity
+	actor    engine.Actor
+	settings *config.Settings
+	history  *transcript.History // nil if Lore stays out of this request
+	run      *run                // nil for a side request
+	// moves is set for a turn. Other requests use their run's plan and leave it as it is.
+	moves bool
+	// unstored is set if nothing of this request and its reply may be stored.
+	unstored bool
+
+	plan   window.Plan
+	prompt window.Prompt // has no Draft while the request goes as it came
+	change string        // why the prompt does not extend the last, if that is Lore's doing
+	cut    window.Reason
+	// recovered lists the recoveries tried.
+	recovered map[recovery]int
+	rounds    rounds
+	bills     []memory.Bill
+}
+
+func (x *exchange) serve() {
+	var err error
+	if x.body, err = readBody(x.r); errors.Is(err, errTooLarge) {
+		Refuse(x.w, x.r, http.StatusRequestEntityTooLarge, err.Error())
+		return
+	} else if err != nil {
+		Refuse(x.w, x.r, http.StatusBadRequest, "read the request: "+err.Error())
+		return
+	}
+	var answer string
+	if !x.safely(func(ctx context.Context) { answer = x.prepare(ctx) }) {
+		x.history, x.run, x.moves, x.prompt = nil, nil, false, window.Prompt{}
+	}
+	if answer != "" {
+		x.answer(answer)
+		return
+	}
+	defer x.end()
+	x.forward()
+}
+
+// safely runs a step of Lore's own work on a request, with a context for reading
+// the store. It reports false if the step panicked.
+func (x *exchange) safely(step func(context.Context)) (ok bool) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(x.r.Context()), maxRead+maxWait)
+	defer cancel()
+	defer func() {
+		if p := recover(); p != nil {
+			x.engine.Health.Report("gateway", fmt.Errorf("panic: %v\n%s", p, debug.Stack()))
+		}
+	}()
+	step(ctx)
+	return true
+}
+
+// prepare identifies, plans and records a request. If Lore itself is to answer
+// it, prepare returns the text.
+func (x *exchange) prepare(ctx context.Context) (answer string) {
+	if settings, _ := x.engine.Settings.For(""); settings.Mode == config.Off {
+		return ""
+	}
+	request, err := x.splitter.Split(x.body.plain)
+	if err != nil {
+		return "" // the provider will say what is wrong with it
+	}
+	x.id = identify(x.r.Header, request)
+	h := transcript.New(request, x.id.thread != "")
+	if x.caller.Actor != nil {
+		x.actor = *x.caller.Actor
+	} else {
+		place, err := x.places.of(ctx, x.r.Header, x.id, h)
+		if x.engine.Health.Report("finding a project", err); err != nil {
+			place = engine.Unassigned
+		}
+		x.actor = place.As(x.id.client)
+	}
+	if x.settings, _ = x.engine.Settings.For(x.actor.Dir); x.settings.Mode == config.Off {
+		return ""
+	}
+	if x.history = h; x.id.kind == side || h.Start == len(h.Messages) {
+		return ""
+	}
+
+	x.moves = x.id.kind == turn && !x.counts
+	r, isNew := x.runs.find(ctx, x.actor, x.id, h, func() { x.wait(x.engine.Settled()) })
+	if x.counts && isNew && r.ParentID != "" && r.state == unplanned {
+		return "" // the size of some piece of a session, not of a prompt
+	}
+	x.run = r
+	x.unstored = r.amnesia.Load() || isTrue(x.r.Header.Get("X-Lore-No-Store"))
+	if x.moves {
+		answer = x.command()
+	}
+	if x.settings.Mode == config.Full && answer == "" {
+		x.planPrompt(ctx)
+	}
+	x.recordRequest(isNew, answer != "")
+	return answer
+}
+
+func isTrue(value string) bool {
+	value = strings.ToLower(strings.TrimSpace(value))
+	return value == "true" || value == "1" || value == "yes" || value == "on"
+}
+
+// wait waits briefly for a deferred write, and not at all while the store is stuck.
+func (x *exchange) wait(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	default:
+	}
+	if x.waited >= maxWait || x.engine.Stalled() {
+		return false
+	}
+	start, timer := time.Now(), time.NewTimer(maxWait-x.waited)
+	defer timer.Stop()
+	defer func() { x.waited += time.Since(start) }()
+	select {
+	case <-done:
+		return true
+	case <-timer.C:
+		return false
+	}
+}

@@ -1,0 +1,114 @@
+package gateway
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/tidwall/gjson"
+
+	"github.com/lore/lore/internal/gateway/window"
+	"github.com/lore/lore/internal/memory/engine"
+	"github.com/lore/lore/internal/model/catalog"
+	"github.com/lore/lore/internal/wire"
+)
+
+// models holds what providers have shown of their models since Lore started.
+type models struct {
+	learned *lru.Cache[modelKey, experience]
+}
+
+type modelKey struct{ upstream, name string }
+
+type experience struct {
+	window int     // from a refusal; 0 if there was none
+	scale  float64 // the model's tokens for each estimated one; 0 until usage was reported
+}
+
+// firstScale errs on the safe side until a provider has reported a prompt's size.
+const firstScale = 1.15
+
+func newModels() *models {
+	learned, _ := lru.New[modelKey, experience](256) // the size is valid
+	return &models{learned}
+}
+
+func (x *exchange) modelKey() modelKey { return modelKey{x.upstream.root, x.history.Model()} }
+
+func (x *exchange) model() catalog.Model {
+	m, _ := catalog.Lookup(x.history.Model(), engine.Overrides(x.settings))
+	return m
+}
+
+// scale prefers the run's own calibration, since languages and code differ. The
+// caller holds the run's lock.
+func (x *exchange) scale() float64 {
+	key := x.modelKey()
+	if x.run != nil && x.run.last.model == key.name && x.run.last.scale > 0 {
+		return x.run.last.scale
+	}
+	learned, _ := x.models.learned.Get(key)
+	return cmp.Or(learned.scale, firstScale)
+}
+
+// caching returns how long the provider keeps this request's prompt, and whether
+// that is the long lifetime that costs more. It is 0 if the provider caches only
+// on request and the client makes none.
+func (x *exchange) caching(m catalog.Model) (ttl time.Duration, long bool) {
+	marker := cmp.Or(x.history.Field("cache_control").Raw, wire.LastMarker(x.history.Request))
+	switch {
+	case gjson.Get(marker, "ttl").Str == "1h":
+		return time.Hour, true
+	case marker == "" && (x.protocol.Name() == "anthropic" || strings.HasPrefix(x.history.Model(), "anthropic/")):
+		return 0, false
+	}
+	return m.CacheTTL, false
+}
+
+// limits returns what decides this request's cut. The caller holds the run's lock.
+func (x *exchange) limits() window.Limits {
+	m, budget := x.model(), x.settings.Budget
+	l := window.Limits{Window: m.Window, Scale: x.scale(), Read: 1, Write: 1, Tail: budget.Tail, Observations: budget.Observations}
+	if m.SharedOutput {
+		output := cmp.Or(x.history.Field("max_tokens").Int(), x.history.Field("max_completion_tokens").Int(), x.history.Field("max_output_tokens").Int())
+		l.Window -= min(int(output), l.Window/2)
+	}
+	if learned, _ := x.models.learned.Get(x.modelKey()); learned.window > 0 {
+		l.Window = min(learned.window, cmp.Or(l.Window, learned.window))
+	}
+	// Without recall, what a cut leaves out is gone, so only the window forces one.
+	if x.mayRecall() {
+		l.Floor = x.settings.Distillation.CutAbove
+	}
+	if ttl, long := x.caching(m); ttl > 0 {
+		var longWrite float64
+		if l.Read, l.Write, longWrite = m.Ratios(); long {
+			l.Write = longWrite
+		}
+		l.Cold = !x.run.last.at.IsZero() && x.began.Sub(x.run.last.warm()) > ttl
+	}
+	return l
+}
+
+// learnLimit takes a model's limit from its refusal of the prompt, and returns the
+// limits to cut it by.
+func (x *exchange) learnLimit(status int, refusal wire.Refusal) window.Limits {
+	l, key := x.limits(), x.modelKey()
+	if refusal.Sent > 0 && refusal.Output < refusal.Sent {
+		l.Scale = float64(refusal.Sent-refusal.Output) / float64(x.prompt.Tokens)
+	}
+	sent := int(float64(x.prompt.Tokens) * l.Scale)
+	// With no limit named, all that is known is that this prompt was over it.
+	if l.Window = refusal.Limit - refusal.Output; l.Window <= 0 || l.Window >= sent {
+		l.Window = sent - sent/10
+	}
+	// A body can be too large for its images, which says nothing about the model.
+	if status != http.StatusRequestEntityTooLarge {
+		learned, _ := x.models.learned.Get(key)
+		learned.window = l.Window
+		x.models.learned.Add(key, learned)
+	}
+	return l
+}

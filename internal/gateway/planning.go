@@ -1,0 +1,246 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lore/lore/internal/gateway/window"
+	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/pack"
+)
+
+// Why a prompt was rebuilt, as the ledger names it.
+const (
+	resetLost     = "Lore's plan was lost or quoted something erased"
+	resetRejected = "the provider rejected earlier thinking"
+	resetRefused  = "the provider refused Lore's edits"
+)
+
+// planPrompt brings the run's plan up to date and applies it.
+func (x *exchange) planPrompt(ctx context.Context) {
+	r, h := x.run, x.history
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	x.catchUp(r.state != planned)
+
+	x.plan = r.plan
+	changed := r.state != planned
+	revision, err := x.engine.Store.Revision(ctx, x.actor.Reader())
+	if x.engine.Health.Report("reading knowledge", err); err != nil {
+		revision = r.seen
+	}
+	switch {
+	case x.plan.Bare != "":
+		if x.reportBare(); r.state == lost {
+			x.plan = x.bare(x.plan.Bare)
+		}
+	case r.state == unplanned:
+		x.plan = window.Start(h, x.knowledge(ctx), x.mayRecall())
+		r.seen = x.plan.Revision()
+	case r.state == lost || x.revoked(ctx, revision) || !x.plan.Holds(h):
+		x.reset(ctx, resetLost)
+		changed = true
+	case x.moves && (h.Head() != r.head.Asked || r.state == inherited):
+		changed = x.addDelta(ctx, revision) || changed
+	}
+	changed = x.plan.Date(h, x.began) || changed
+
+	x.prompt = r.window.Apply(h, &x.plan)
+	limits := x.limits()
+	if reason := window.Due(h, &x.plan, x.prompt, limits); reason == window.Full || reason != window.Uncut && x.moves {
+		changed = x.cutPrompt(ctx, reason, limits) || changed
+	}
+	if changed {
+		x.commit()
+	}
+	x.prepareRelevant()
+}
+
+// catchUp waits briefly for knowledge that is on its way: an edited .lore.md, and
+// what a person has just said in another conversation.
+func (x *exchange) catchUp(beginning bool) {
+	if files, place := x.files, x.actor.Place; files.Stale(place) {
+		x.wait(x.engine.Defer(0, func(ctx context.Context) error {
+			if files.Stale(place) {
+				_ = files.Sync(ctx, place) // it reports its own failure
+			}
+			return nil
+		}))
+	}
+	if said := x.runs.said.Load(); said != nil && (beginning || said.run != x.run.ID) {
+		x.wait(said.recorded)
+	}
+}
+
+func (x *exchange) mayRecall() bool {
+	return x.settings.Search.Recall && x.run.window.MayOffer(x.history)
+}
+
+// knowledge returns a fresh pin. If the store cannot be read that is empty, and
+// the knowledge follows as a delta once it can.
+func (x *exchange) knowledge(ctx context.Context) (k window.Knowledge) {
+	reader, h := x.actor.Reader(), x.history
+	if !x.settings.Knowledge.Enabled {
+		return k
+	}
+	_, query := h.Ask(h.Start, len(h.Messages))
+	revision, err := x.engine.Store.Revision(ctx, reader)
+	if err == nil {
+		k.Pack, err = x.engine.Pack(ctx, reader, query, x.settings.Budget.Knowledge)
+	}
+	if x.engine.Health.Report("reading knowledge", err); err == nil {
+		k.Revision = revision
+	}
+	if x.moves {
+		x.run.seen, x.run.relevant = k.Revision, window.Knowledge{}
+	}
+	return k
+}
+
+// revoked reports whether the plan quotes something that may no longer be shown.
+func (x *exchange) revoked(ctx context.Context, now memory.Revision) bool {
+	if !x.settings.Knowledge.Enabled && len(x.plan.Told()) > 0 {
+		return true
+	}
+	if now.Losses == x.run.seen.Losses {
+		return false
+	}
+	x.run.relevant = window.Knowledge{}
+	for _, id := range x.plan.Quotes() {
+		if visible, err := x.engine.Store.Visible(ctx, x.actor.Reader(), id); err != nil || !visible {
+			return err == nil
+		}
+	}
+	x.run.seen.Losses = now.Losses
+	return false
+}
+
+// addDelta adds what has changed since the run was last told, or else what was
+// found to bear on its last request. It reports whether there was anything.
+func (x *exchange) addDelta(ctx context.Context, now memory.Revision) bool {
+	r, budget := x.run, x.settings.Budget.Delta
+	if !x.settings.Knowledge.Enabled || budget == 0 || !x.history.Open() {
+		return false
+	}
+	if now.Project != r.seen.Project || now.Personal != r.seen.Personal {
+		changes, err := x.engine.Changes(ctx, x.actor.Reader(), r.seen, x.told(), budget)
+		if x.engine.Health.Report("reading knowledge", err); err != nil {
+			return false
+		}
+		now.Losses = r.seen.Losses
+		if r.seen = now; x.plan.Add(x.history, window.Knowledge{Pack: changes, Revision: now}) {
+			return true
+		}
+	}
+	relevant, told := r.relevant, x.plan.Told
+	r.relevant = window.Knowledge{}
+	if slices.ContainsFunc(relevant.Sources, func(s pack.Source) bool { return told()[s.ID] >= s.Version }) {
+		return false
+	}
+	relevant.Revision = r.seen
+	return x.plan.Add(x.history, relevant)
+}
+
+// told returns whether the run knows a fact already: from its plan, or because
+// that is where it was said.
+func (x *exchange) told() func(memory.Fact) bool {
+	versions, run := x.plan.Told(), x.run.ID
+	return func(f memory.Fact) bool { return f.RunID == run || versions[memory.FactPrefix+f.ID] >= f.Version }
+}
+
+// prepareRelevant looks, behind the request, for knowledge that did not fit in the
+// pin and bears on the person's newest message.
+func (x *exchange) prepareRelevant() {
+	h, r, e := x.history, x.run, x.engine
+	if !x.moves || !x.plan.Incomplete() || x.settings.Budget.Delta == 0 {
+		return
+	}
+	_, fresh := h.LastReply()
+	_, words := h.Ask(fresh, len(h.Messages))
+	if words == "" {
+		return
+	}
+	words, reader, told, budget, losses := strings.Clone(words), x.actor.Reader(), x.told(), x.settings.Budget.Delta, r.seen.Losses
+	go func() {
+		ctx, cancel := context.WithTimeout(context.Background(), maxRead)
+		defer cancel()
+		found, err := e.Relevant(ctx, reader, words, told, budget)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if err == nil && r.seen.Losses == losses {
+			r.relevant.Pack = found
+		}
+	}()
+}
+
+// reset rebuilds the plan from the client's bytes.
+func (x *exchange) reset(ctx context.Context, why string) {
+	wasCut := x.plan.Cut != nil
+	x.plan, x.change = x.plan.Reset(x.history, x.knowledge(ctx), x.mayRecall()), why
+	if wasCut { // the whole history would cost more than the cut did
+		x.cutPrompt(ctx, window.Full, x.limits())
+		x.cut, x.change = window.Uncut, why
+	}
+}
+
+// cutPrompt cuts the plan and applies it, unless that gains nothing.
+func (x *exchange) cutPrompt(ctx context.Context, reason window.Reason, limits window.Limits) bool {
+	w, h := &x.run.window, x.history
+	if !x.settings.Distillation.Enabled || h.Partial() {
+		return false
+	}
+	seen, before := x.run.seen, w.Apply(h, &x.plan).Tokens
+	plan := w.Cut(h, x.plan, x.knowledge(ctx), x.mayRecall(), limits, func(digests []memory.Hash) map[memory.Hash]window.Written {
+		found := map[memory.Hash]window.Written{}
+		for _, digest := range digests {
+			if o, err := x.engine.Store.Written(ctx, x.actor.Reader(), digest); err == nil {
+				found[digest] = window.Written{ID: o.ID, Text: o.Text}
+			}
+		}
+		return found
+	})
+	prompt := w.Apply(h, &plan)
+	if prompt.Tokens > before-before/20 && (limits.Fits(before) || !limits.Fits(prompt.Tokens)) {
+		x.run.seen = seen
+		return false
+	}
+	x.plan, x.prompt, x.cut, x.change = plan, prompt, reason, string(reason)
+	return true
+}
+
+// bare returns a plan that adds nothing. If earlier replies were to edited prompts,
+// their thinking still has to go.
+func (x *exchange) bare(why string) window.Plan {
+	plan := window.Plan{Days: x.plan.Days}
+	if x.run.state == lost || x.plan.Unthink || x.run.head.Answered && x.plan.Edits() {
+		plan = plan.Reset(x.history, window.Knowledge{}, false)
+	}
+	plan.Bare = why
+	return plan
+}
+
+func (x *exchange) reportBare() {
+	x.engine.Health.Report("conversation "+x.run.ID[:8], errors.New(
+		"the provider refused it with Lore's additions ("+x.plan.Bare+"), so it is recorded but gets no memory and is not cut; compact it in the agent when it grows long"))
+}
+
+// commit makes the exchange's plan the run's, and stores it. The caller holds the
+// run's lock.
+func (x *exchange) commit() {
+	if !x.moves {
+		return
+	}
+	x.run.plan, x.run.state = x.plan, planned
+	e, actor, run, plan := x.engine, x.actor, x.run.Run, x.plan.Storable()
+	x.wait(e.Defer(0, func(ctx context.Context) error {
+		body, err := json.Marshal(plan)
+		if err != nil {
+			return fmt.Errorf("encode a plan: %w", err)
+		}
+		return e.SavePlan(ctx, actor, run, body, plan.Quotes())
+	}))
+}

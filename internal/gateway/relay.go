@@ -1,0 +1,168 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+
+	"github.com/lore/lore/internal/gateway/window"
+	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/wire"
+)
+
+// maxReply is the largest response that is read. A larger one is only passed on.
+const maxReply = 64 << 20
+
+// relayWhole answers with a response that is not a stream.
+func (x *exchange) relayWhole(resp *http.Response) {
+	defer func() { resp.Body.Close() }()
+	for {
+		text, whole := peek(resp, maxReply)
+		if !whole || !wire.Valid(text) {
+			break
+		}
+		merged, again := x.replied(text)
+		if !again {
+			if merged != text {
+				resp.Header.Set("Content-Length", strconv.Itoa(len(merged)))
+				writeHeader(x.w, resp)
+				_, _ = io.WriteString(x.w, merged)
+				return
+			}
+			break
+		}
+		next, err := x.call()
+		if err != nil {
+			unreachable(x.w, x.r, x.upstream, err)
+			return
+		}
+		resp.Body.Close()
+		if resp = next; resp.StatusCode != http.StatusOK || !readable(resp) {
+			break
+		}
+	}
+	copyResponse(x.w, resp)
+}
+
+// relayStream passes a stream on event by event. Where the model calls recall, it
+// goes on with the stream that follows the answer.
+func (x *exchange) relayStream(resp *http.Response) {
+	hidden := "\x00" // no tool's name
+	if x.prompt.Recall {
+		hidden = window.Recall.Name
+	}
+	s := &stream{exchange: x, stitcher: x.protocol.Stitch(hidden), control: http.NewResponseController(x.w)}
+	resp.Header.Del("Content-Length")
+	writeHeader(x.w, resp)
+	for s.relay(resp) {
+		s.stitcher.Continue()
+		_ = s.control.Flush()
+		var err error
+		if resp, err = x.call(); err != nil { //nolint:bodyclose // relay closes it
+			s.send(x.protocol.Abort(fmt.Sprintf("lore: no answer from %s: %v", x.upstream.url.Host, err)))
+			return
+		}
+		if resp.StatusCode != http.StatusOK || !readable(resp) || !x.isStream(resp) {
+			text, _ := peek(resp, maxError)
+			resp.Body.Close()
+			s.send(x.protocol.Abort(text))
+			return
+		}
+	}
+}
+
+// A stream is the one stream that the client gets.
+type stream struct {
+	*exchange
+	stitcher wire.Stitcher
+	control  *http.ResponseController
+}
+
+func (s *stream) send(text string) {
+	if text != "" {
+		_, _ = io.WriteString(s.w, text) // if the client is gone, its context ends the upstream call
+	}
+}
+
+// relay passes on one upstream stream, and reports whether another follows.
+func (s *stream) relay(resp *http.Response) (again bool) {
+	defer resp.Body.Close()
+	events, assembler := wire.NewEventReader(resp.Body), s.protocol.Assemble()
+	read, ended := 0, false
+	for {
+		if !events.Ready() {
+			_ = s.control.Flush()
+		}
+		event, err := events.Next()
+		progress := wire.Going
+		if read += len(event.Raw); !ended && (read <= maxReply || s.prompt.Recall) {
+			progress = assembler.Add(event)
+		}
+		if progress == wire.Refusing && s.recover(http.StatusBadRequest, event.Data, true) {
+			return true
+		}
+		out := event.Raw
+		if !ended {
+			out = s.stitcher.Pass(event)
+		}
+		// The run moves on before the client sees the end and sends its next request.
+		if !ended && (progress == wire.Ended || err != nil) {
+			response, whole := assembler.Response()
+			if ended = true; whole {
+				merged, again := s.replied(response)
+				if again {
+					s.send(out)
+					_, _ = io.Copy(io.Discard, io.LimitReader(resp.Body, maxError)) // keeps the connection
+					return true
+				}
+				out += s.stitcher.End(merged)
+			} else {
+				s.interrupted(response)
+			}
+		}
+		switch s.send(out); {
+		case errors.Is(err, io.EOF):
+			return false
+		case err != nil:
+			_ = s.control.Flush()
+			panic(http.ErrAbortHandler) // so that half a stream is never taken for all of it
+		}
+	}
+}
+
+// replied takes a whole response. It returns what the client is to see, or reports
+// that the prompt now holds the answer to a recall and is to be sent again.
+func (x *exchange) replied(response string) (merged string, again bool) {
+	merged = response
+	x.safely(func(ctx context.Context) {
+		reply, ok := x.protocol.Reply(response)
+		if !ok {
+			return
+		}
+		x.bill(reply.Usage)
+		if again = x.answerRecall(ctx, response, reply); again {
+			return
+		}
+		if x.rounds.begun() {
+			merged = x.protocol.Merge(x.rounds.responses, window.Recall.Name)
+			reply, _ = x.protocol.Reply(merged)
+		}
+		if x.moves {
+			x.keepRounds(x.recordReply(reply, memory.FromModel))
+			x.lendKey()
+			x.warmer.keep(x)
+		}
+	})
+	return merged, again
+}
+
+// interrupted bills what a stream that broke off had reported.
+func (x *exchange) interrupted(response string) {
+	x.safely(func(context.Context) {
+		reply, _ := x.protocol.Reply(response)
+		x.bill(reply.Usage)
+	})
+}

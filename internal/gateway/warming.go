@@ -1,0 +1,201 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/store"
+	"github.com/lore/lore/internal/model/catalog"
+	"github.com/lore/lore/internal/model/worker"
+	"github.com/lore/lore/internal/wire"
+)
+
+// warming is a run's part in keeping its prompt in the provider's cache while the
+// person is away. Its account is kept from reported usage alone.
+type warming struct {
+	chosen *bool // by the person, for this run
+	stop   context.CancelFunc
+
+	spent, gained float64 // in dollars
+}
+
+const (
+	// warmEarly is how long before it would expire that an entry is renewed.
+	warmEarly = 30 * time.Second
+	// One pause may cost this share of what a miss would. The rest is the gain.
+	warmShare = 0.5
+	// maxWarmings bounds a day's calls, whatever they cost.
+	maxWarmings = 1000
+)
+
+// A warmer makes the warming calls.
+type warmer struct {
+	*Gateway
+	ctx    context.Context
+	cancel context.CancelFunc
+	calls  sync.WaitGroup
+}
+
+func newWarmer(g *Gateway) *warmer {
+	w := &warmer{Gateway: g}
+	w.ctx, w.cancel = context.WithCancel(context.Background())
+	return w
+}
+
+func (w *warmer) close() {
+	w.cancel()
+	w.calls.Wait()
+}
+
+func (x *exchange) setWarming(on bool) string {
+	x.run.mu.Lock()
+	defer x.run.mu.Unlock()
+	if x.run.warming.chosen = &on; !on {
+		x.run.warming.halt()
+		return "cache warming is off for this conversation."
+	}
+	if err := x.mayWarm(); err != nil {
+		return "cache warming is not possible here: " + err.Error() + "."
+	}
+	return fmt.Sprintf("cache warming is on for this conversation, for as long as it pays and up to $%.2f a day.", x.settings.Cache.Warming.DailyBudget)
+}
+
+func (w *warming) halt() {
+	if w.stop != nil {
+		w.stop()
+	}
+}
+
+func (x *exchange) mayWarm() error {
+	if ttl, _ := x.caching(x.model()); x.protocol.Name() != "anthropic" || ttl == 0 {
+		return errors.New("it needs Anthropic's protocol and a client that uses its cache")
+	}
+	if _, plain := worker.PlainKey(x.r.Header); !plain {
+		return errors.New("it needs an API key, and never uses a subscription login")
+	}
+	if !x.model().Priced {
+		return errors.New("the model's price is not known")
+	}
+	return nil
+}
+
+// keep starts warming the prompt that has just been answered, if that was asked for.
+func (w *warmer) keep(x *exchange) {
+	r := x.run
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	on := x.settings.Cache.Warming.Enabled
+	if r.warming.chosen != nil {
+		on = *r.warming.chosen
+	}
+	if r.warming.halt(); !on || x.prompt.Draft == nil || r.last.prompt < minJudged || x.mayWarm() != nil {
+		return
+	}
+	// The call is hung up on as soon as it has reported its usage. Less room for the
+	// answer than a thinking budget would be refused.
+	if x.prompt.Set("stream", "true"); !x.history.Field("thinking").Get("budget_tokens").Exists() {
+		x.prompt.Set("max_tokens", "1")
+	}
+	ctx, stop := context.WithCancel(w.ctx)
+	r.warming.stop = stop
+	m := x.model()
+	ttl, long := x.caching(m)
+	p := pause{
+		warmer: w, run: r, protocol: x.protocol, request: x.request().WithContext(ctx), model: m, ttl: ttl, dir: x.actor.Dir,
+		bill: memory.Bill{ProjectID: r.ProjectID, RunID: r.ID, Model: r.last.model, Purpose: memory.ForWarmth, Cost: m.Cost(catalog.Usage{CacheRead: r.last.prompt})},
+		gain: missPrice(m, r.last.prompt, long),
+	}
+	w.calls.Go(func() { p.bridge(ctx, x.began) })
+}
+
+// missPrice is how much more it costs to cache tokens again than to read them.
+func missPrice(m catalog.Model, tokens int, long bool) float64 {
+	write := catalog.Usage{CacheWrite: tokens}
+	if long {
+		write.LongWrite = tokens
+	}
+	return m.Cost(write) - m.Cost(catalog.Usage{CacheRead: tokens})
+}
+
+// A pause is the time after one reply.
+type pause struct {
+	*warmer
+	run      *run
+	protocol wire.Protocol
+	request  *http.Request
+	model    catalog.Model
+	ttl      time.Duration
+	dir      string
+	bill     memory.Bill // the estimate for one call
+	gain     float64     // if the person comes back in time
+}
+
+// bridge renews the cache entry until the run goes on or that has ceased to pay:
+// in this pause, or over the whole run.
+func (p pause) bridge(ctx context.Context, renewed time.Time) {
+	for spent := 0.0; spent+p.bill.Cost <= warmShare*p.gain; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-p.After(renewed.Add(p.ttl - warmEarly).Sub(p.Now())):
+		}
+		p.run.mu.Lock()
+		losing := p.run.warming.spent+p.bill.Cost > p.run.warming.gained+p.gain
+		p.run.mu.Unlock()
+		// After a laptop's sleep the entry is gone, and a call would pay to write it.
+		if losing || p.Now().Round(0).Sub(renewed.Round(0)) >= p.ttl {
+			return
+		}
+		renewed = p.Now()
+		u, err := p.renew(ctx)
+		if ctx.Err() == nil {
+			p.engine.Health.Report("cache warming", err)
+		}
+		cost := p.model.Cost(priceable(u))
+		hit := err == nil && u.CacheRead > u.CacheWrite+u.Input
+		p.run.mu.Lock()
+		if spent, p.run.warming.spent = spent+cost, p.run.warming.spent+cost; hit {
+			p.run.last.warmed = renewed
+		}
+		p.run.mu.Unlock()
+		if !hit {
+			return
+		}
+	}
+}
+
+// renew sends the prompt once, under the daily cap.
+func (p pause) renew(ctx context.Context) (u wire.Usage, err error) {
+	settings, _ := p.engine.Settings.For(p.dir)
+	id, err := p.engine.Reserve(ctx, p.bill, store.Spending{Calls: maxWarmings, Cost: settings.Cache.Warming.DailyBudget})
+	if err != nil {
+		return u, err
+	}
+	request := p.request.Clone(ctx)
+	request.Body, _ = request.GetBody()
+	resp, err := p.transport.RoundTrip(request)
+	if err != nil {
+		return u, err // it may have been billed, so the estimate stands
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return u, errors.Join(fmt.Errorf("the provider answered %s", resp.Status), p.engine.Settle(ctx, id, catalog.Usage{}, 0))
+	}
+	events, assembler := wire.NewEventReader(resp.Body), p.protocol.Assemble()
+	for u.Prompt() == 0 {
+		event, err := events.Next()
+		if err != nil {
+			return u, fmt.Errorf("read the usage: %w", err)
+		}
+		assembler.Add(event)
+		response, _ := assembler.Response()
+		reply, _ := p.protocol.Reply(response)
+		u = reply.Usage
+	}
+	return u, p.engine.Settle(context.WithoutCancel(ctx), id, priceable(u), p.model.Cost(priceable(u)))
+}

@@ -1,0 +1,65 @@
+package window
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+
+	"github.com/lore/lore/internal/gateway/transcript"
+	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/distill"
+	"github.com/lore/lore/internal/memory/redact"
+)
+
+//go:embed history.txt
+var historyIntroduction string
+
+// A distiller observes the client's own messages, so a cut needs nothing from the
+// store. It goes on from where the last cut ended.
+type distiller struct {
+	read   transcript.Mark
+	closed []*distill.Notes
+	rest   []memory.Event
+}
+
+// notes returns the observations on the messages before end.
+func (d *distiller) notes(h *transcript.History, p *Plan, end int) []*distill.Notes {
+	const maxOpen = 512 // events held before they are observed
+	from, ok := h.Find(d.read)
+	if !ok || from > end {
+		*d, from = distiller{}, h.Start
+	}
+	for i := from; i < end; i++ {
+		for _, e := range h.Events(i) {
+			// Copies, so that the open range does not keep the request in memory.
+			e.Text, e.Tool, e.CallID = strings.Clone(redact.Text(e.Text)), strings.Clone(e.Tool), strings.Clone(e.CallID)
+			e.Time = p.dateOf(i)
+			d.rest = append(d.rest, e)
+		}
+		if i == end-1 || len(d.rest) > maxOpen && h.Opens(i+1) {
+			segments, rest := distill.Segments(d.rest)
+			for _, segment := range segments {
+				d.closed = append(d.closed, distill.Observe(segment))
+			}
+			d.rest = slices.Clone(rest)
+		}
+	}
+	if d.read = h.Mark(end); len(d.rest) == 0 {
+		return d.closed
+	}
+	return append(slices.Clip(d.closed), distill.Observe(d.rest))
+}
+
+// render returns the text that stands for the messages before end.
+func (d *distiller) render(h *transcript.History, p *Plan, end int) string {
+	written := map[memory.Hash]string{}
+	for digest, w := range p.Cut.Written {
+		written[digest] = w.Text
+	}
+	text, _ := distill.Prefix(d.notes(h, p, end), p.Cut.Budget, written)
+	introduction, hint, _ := strings.Cut(historyIntroduction, "\n")
+	if p.Tool {
+		introduction += " " + strings.TrimSpace(hint)
+	}
+	return "<lore-history>\n" + introduction + "\n\n" + memory.Inert(text) + "\n</lore-history>"
+}

@@ -1,0 +1,266 @@
+// Package loretest runs a whole Lore inside a test: a real server on loopback, a
+// real database in a temporary folder, and the strict stand-in as its provider.
+package loretest
+
+import (
+	"bytes"
+	"context"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/lore/lore/internal/config"
+	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/engine"
+	"github.com/lore/lore/internal/memory/store"
+	"github.com/lore/lore/internal/server"
+	"github.com/lore/lore/internal/standin"
+)
+
+// A Lore is a running server with its surroundings. Its methods fail the test on
+// any error.
+type Lore struct {
+	*server.Server
+	Provider *standin.Provider
+	Env      config.Env
+	// Dir is a project's folder.
+	Dir string
+
+	t       testing.TB
+	options Options
+	stop    func()
+}
+
+// Options change a Lore. The zero value is ready.
+type Options struct {
+	Provider standin.Options
+	// Upstream, if not nil, answers in the stand-in's place. It is given the stand-in.
+	Upstream func(http.Handler) http.Handler
+	// Settings is the user's config.json.
+	Settings string
+	// Env may change the environment's settings.
+	Env func(*config.Env)
+	// Prepare may change each server before it serves.
+	Prepare func(*server.Server)
+}
+
+// Start starts a Lore, which stops when the test ends.
+func Start(t testing.TB, options Options) *Lore {
+	t.Helper()
+	home := t.TempDir()
+	l := &Lore{t: t, options: options, Provider: standin.New(options.Provider), Dir: Folder(t, home, "shop")}
+	var handler http.Handler = l.Provider
+	if options.Upstream != nil {
+		handler = options.Upstream(handler)
+	}
+	upstream := httptest.NewServer(handler)
+	t.Cleanup(upstream.Close)
+	l.Env = config.Env{
+		ListenHost: "127.0.0.1", DBPath: filepath.Join(home, "data", "lore.db"), ConfigFile: filepath.Join(home, "config.json"),
+		UpstreamAnthropic: upstream.URL + "/v1", UpstreamOpenAI: upstream.URL + "/v1",
+	}
+	if options.Env != nil {
+		options.Env(&l.Env)
+	}
+	WriteFile(t, l.Env.ConfigFile, options.Settings)
+	l.start()
+	t.Cleanup(func() { l.stop() })
+	return l
+}
+
+func (l *Lore) start() {
+	l.t.Helper()
+	s, err := server.Listen(l.t.Context(), server.Options{Env: l.Env, Version: "test"})
+	Must(l.t, err)
+	if l.options.Prepare != nil {
+		l.options.Prepare(s)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	served := make(chan error, 1)
+	go func() { served <- s.Serve(ctx) }()
+	l.Server, l.Env.ListenPort = s, s.Info.Port
+	l.stop = func() {
+		http.DefaultClient.CloseIdleConnections()
+		cancel()
+		if err := <-served; err != nil {
+			l.t.Errorf("serve: %v", err)
+		}
+	}
+}
+
+// Restart stops the server and starts another on the same port and database.
+func (l *Lore) Restart() {
+	l.t.Helper()
+	l.stop()
+	l.start()
+}
+
+// Conversation returns a new conversation in the project, in a session of the given
+// id unless that is empty.
+func (l *Lore) Conversation(protocol standin.Protocol, session string) *standin.Conversation {
+	c := &standin.Conversation{URL: l.Info.URL, Protocol: protocol, System: "You are a coding agent.", Header: http.Header{"X-Lore-Project": {l.Dir}}}
+	if session != "" {
+		c.Header.Set("X-Lore-Session-ID", session)
+	}
+	return c
+}
+
+// Ask sends a person's message and returns the request as the provider got it.
+func (l *Lore) Ask(c *standin.Conversation, text string) *standin.Request {
+	l.t.Helper()
+	c.User(text)
+	l.Send(c)
+	return l.Provider.Last()
+}
+
+// Send sends a conversation as it stands.
+func (l *Lore) Send(c *standin.Conversation) standin.Answer {
+	l.t.Helper()
+	answer, err := c.Send(l.t.Context())
+	Must(l.t, err)
+	return answer
+}
+
+// Flush waits until all that was seen is stored and processed, and returns the problems.
+func (l *Lore) Flush() []string {
+	l.t.Helper()
+	<-l.Engine.Settled()
+	status, err := l.Info.Flush(l.t.Context())
+	Must(l.t, err)
+	return status.Problems
+}
+
+// Owner returns the owner in the project of a folder.
+func (l *Lore) Owner(dir string) engine.Actor {
+	l.t.Helper()
+	place, err := l.Engine.PlaceOfDir(l.t.Context(), dir, "")
+	Must(l.t, err)
+	return place.As(engine.Owner)
+}
+
+// Remember adds a fact to the project.
+func (l *Lore) Remember(text string) memory.Fact {
+	l.t.Helper()
+	fact, _, err := l.Engine.Remember(l.t.Context(), l.Owner(l.Dir), memory.Statement{Content: text})
+	Must(l.t, err)
+	return fact
+}
+
+// Erase runs an erasure in the project, to the end.
+func (l *Lore) Erase(erase func(context.Context, *store.Erasure) error) {
+	l.t.Helper()
+	l.Flush()
+	_, err := l.Engine.Erase(l.t.Context(), l.Owner(l.Dir).Project.ID, erase)
+	Must(l.t, err)
+	Must(l.t, l.Engine.Store.Scrub(l.t.Context()))
+}
+
+// Facts returns the contents of the project's facts, the newest first.
+func (l *Lore) Facts() (contents []string) {
+	l.t.Helper()
+	l.Flush()
+	facts, err := l.Engine.Store.Facts(l.t.Context(), l.Owner(l.Dir).Reader(), store.FactFilter{})
+	Must(l.t, err)
+	for _, f := range facts {
+		contents = append(contents, f.Content)
+	}
+	return contents
+}
+
+// Events returns the events of the project's conversations.
+func (l *Lore) Events() (events []memory.Event) {
+	l.t.Helper()
+	l.Flush()
+	all, err := l.Engine.Store.Events(l.t.Context(), l.Owner(l.Dir).Reader(), store.EventFilter{})
+	Must(l.t, err)
+	for _, e := range all {
+		if e.RunID != "" {
+			events = append(events, e)
+		}
+	}
+	return events
+}
+
+// Log returns those events as "origin: text".
+func (l *Lore) Log() (lines []string) {
+	l.t.Helper()
+	for _, e := range l.Events() {
+		lines = append(lines, string(e.Origin)+": "+e.Text)
+	}
+	return lines
+}
+
+// Runs returns the project's runs that hold events, the latest first.
+func (l *Lore) Runs() []memory.RunSummary {
+	l.t.Helper()
+	l.Flush()
+	runs, err := l.Engine.Store.Runs(l.t.Context(), l.Owner(l.Dir).Reader(), 0)
+	Must(l.t, err)
+	return runs
+}
+
+// OnDisk returns the files, of the database and the project, that hold text in any case.
+func (l *Lore) OnDisk(text string) (files []string) {
+	l.t.Helper()
+	l.Flush()
+	Must(l.t, filepath.WalkDir(filepath.Dir(l.Dir), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		// Another process reads it: closing a file drops this one's locks on it.
+		data, err := exec.Command("cat", path).Output()
+		if bytes.Contains(bytes.ToLower(data), bytes.ToLower([]byte(text))) {
+			files = append(files, filepath.Base(path))
+		}
+		return err
+	}))
+	return files
+}
+
+// Must fails the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Folder makes a folder and returns its real path.
+func Folder(t testing.TB, path ...string) string {
+	t.Helper()
+	Must(t, os.MkdirAll(filepath.Join(path...), 0o755))
+	dir, err := filepath.EvalSymlinks(filepath.Join(path...))
+	Must(t, err)
+	return dir
+}
+
+// WriteFile writes a file, with a later time than it had however soon that is.
+func WriteFile(t testing.TB, path, text string) {
+	t.Helper()
+	before, err := os.Stat(path)
+	Must(t, os.WriteFile(path, []byte(text), 0o600))
+	if err == nil {
+		Must(t, os.Chtimes(path, time.Time{}, before.ModTime().Add(time.Second)))
+	}
+}
+
+// Git runs git in a folder, apart from the user's settings, and skips the test if
+// there is no git.
+func Git(t testing.TB, dir string, args ...string) string {
+	t.Helper()
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("needs git")
+	}
+	cmd := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("git %v: %v\n%s", args, err, out)
+	}
+	return string(out)
+}

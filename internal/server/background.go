@@ -1,0 +1,106 @@
+package server
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// batchPause lets work gather between passes, so that it is done in batches.
+	batchPause = 200 * time.Millisecond
+	// pollInterval is how soon another process's writes are noticed.
+	pollInterval = 2 * time.Second
+	// collectInterval is how often a provider is asked about its batches.
+	collectInterval = time.Minute
+	// flushTime is how long a command waits for the server to catch up.
+	flushTime = 5 * time.Second
+)
+
+// work keeps what derives from the log up to date, and stops a server that lingers unused.
+func (s *Server) work(ctx context.Context) {
+	poll := time.NewTicker(pollInterval)
+	defer poll.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.Engine.Woken():
+		case <-poll.C:
+			if s.options.Linger > 0 && s.activity.idle() > s.options.Linger {
+				s.stop()
+			}
+		}
+		s.pass(ctx)
+		select {
+		case <-ctx.Done():
+		case <-time.After(batchPause):
+		}
+	}
+}
+
+func (s *Server) pass(ctx context.Context) {
+	s.report(ctx, "extraction", s.Engine.Extract(ctx))
+	_ = s.files.SyncChanged(ctx) // each file reports its own failure
+	s.report(ctx, "indexing", s.Engine.Index(ctx))
+	s.report(ctx, "distilling", s.Engine.Distill(ctx))
+}
+
+func (s *Server) report(ctx context.Context, subject string, err error) {
+	if ctx.Err() == nil {
+		s.Engine.Health.Report(subject, err)
+	}
+}
+
+// flush stores and processes all that the server has seen so far, unless the
+// store is stuck.
+func (s *Server) flush(ctx context.Context) {
+	if s.Engine.Stalled() {
+		return
+	}
+	select {
+	case <-s.Engine.Settled():
+		s.pass(ctx)
+	case <-ctx.Done():
+	}
+}
+
+// refine runs the worker model's calls, which are slow, apart from the other work.
+func (s *Server) refine(ctx context.Context) {
+	poll := time.NewTicker(pollInterval)
+	defer poll.Stop()
+	for collected := (time.Time{}); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-poll.C:
+		}
+		if time.Since(collected) > collectInterval {
+			s.report(ctx, "worker batches", s.Engine.Refiner.Collect(ctx))
+			collected = time.Now()
+		}
+		s.report(ctx, "worker model", s.Engine.Refiner.Refine(ctx))
+	}
+}
+
+// activity tells how long a server has been unused.
+type activity struct {
+	open atomic.Int64
+	last atomic.Pointer[time.Time]
+}
+
+// begin notes a use, which lasts until the returned function is called.
+func (a *activity) begin() (end func()) {
+	a.open.Add(1)
+	return func() {
+		a.last.Store(new(time.Now()))
+		a.open.Add(-1)
+	}
+}
+
+func (a *activity) idle() time.Duration {
+	if a.open.Load() > 0 {
+		return 0
+	}
+	return time.Since(*a.last.Load())
+}

@@ -1,0 +1,119 @@
+// Package server wires Lore together: the listener, who may call, the routes and
+// the background work. It also finds and starts servers for the commands.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/lore/lore/internal/config"
+	"github.com/lore/lore/internal/gateway"
+	"github.com/lore/lore/internal/memory/engine"
+	"github.com/lore/lore/internal/source/lorefile"
+)
+
+// drainTime is how long requests in progress may go on once the server stops.
+const drainTime = 10 * time.Second
+
+// Options configure a server.
+type Options struct {
+	Env     config.Env
+	Version string
+	// Linger, if not zero, stops the server once it has been unused for that long.
+	Linger time.Duration
+	// AnyPort takes a free port if the configured one is in use.
+	AnyPort bool
+}
+
+// A Server is a listening Lore.
+type Server struct {
+	Info    Info
+	Engine  *engine.Engine
+	Gateway *gateway.Gateway
+
+	options    Options
+	listener   net.Listener
+	loopback   bool
+	files      *lorefile.Syncer
+	keys       *keys
+	activity   activity
+	unregister func()
+
+	stop     context.CancelFunc
+	stopping context.Context
+}
+
+// Listen opens the memory and the port. Connections wait until Serve is called.
+func Listen(ctx context.Context, options Options) (_ *Server, err error) {
+	s := &Server{options: options}
+	s.stopping, s.stop = context.WithCancel(context.Background())
+	if s.Engine, err = engine.Open(ctx, options.Env); err != nil {
+		return nil, err
+	}
+	if s.listener, err = listen(options); err != nil {
+		return nil, errors.Join(err, s.Engine.Close())
+	}
+	address := *s.listener.Addr().(*net.TCPAddr)
+	if s.loopback = address.IP.IsLoopback(); address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	s.Info = Info{URL: "http://" + address.String(), Port: address.Port, PID: os.Getpid(), Version: options.Version, Key: engine.NewSecret()}
+	if s.unregister, err = register(options.Env, s.Info); err != nil {
+		return nil, errors.Join(err, s.listener.Close(), s.Engine.Close())
+	}
+	s.files = lorefile.NewSyncer(s.Engine)
+	s.Gateway = gateway.New(s.Engine, s.files)
+	s.keys = newKeys(s.Engine)
+	return s, nil
+}
+
+func listen(o Options) (net.Listener, error) {
+	listener, err := net.Listen("tcp", net.JoinHostPort(o.Env.ListenHost, strconv.Itoa(o.Env.ListenPort)))
+	if err != nil && o.AnyPort {
+		listener, err = net.Listen("tcp", net.JoinHostPort(o.Env.ListenHost, "0"))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --port and --host", err)
+	}
+	return listener, nil
+}
+
+// Serve serves until ctx ends or the server is told to stop, and then closes it.
+func (s *Server) Serve(ctx context.Context) error {
+	defer s.unregister()
+	defer context.AfterFunc(ctx, s.stop)()
+	web := &http.Server{
+		Handler: s.routes(), ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute,
+		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+	}
+	_ = s.files.SyncChanged(s.stopping) // only takes note of where things stand
+	s.activity.begin()()                // starts the clock
+
+	var running sync.WaitGroup
+	running.Go(func() { s.work(s.stopping) })
+	running.Go(func() { s.refine(s.stopping) })
+	running.Go(func() {
+		<-s.stopping.Done()
+		drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+		defer cancel()
+		if web.Shutdown(drain) != nil {
+			web.Close()
+		}
+		s.Gateway.Close()
+		s.flush(drain)
+	})
+	err := web.Serve(s.listener)
+	if s.stop(); errors.Is(err, http.ErrServerClosed) {
+		err = nil
+	}
+	running.Wait()
+	return errors.Join(err, s.Engine.Close())
+}

@@ -1,0 +1,94 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/lore/lore/internal/config"
+)
+
+const (
+	startTime = time.Minute
+	// maxLog is the size at which the log starts anew, keeping one earlier file.
+	maxLog = 5 << 20
+)
+
+// LogPath is where a server in the background writes its log.
+func LogPath(env config.Env) string { return filepath.Join(filepath.Dir(env.DBPath), "lore.log") }
+
+// Ensure returns a running server that suits, and whether it had to start one. It
+// starts this program with the arguments, in the background, to outlive the caller.
+func Ensure(ctx context.Context, env config.Env, suits func(Info) bool, args ...string) (info Info, started bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, startTime)
+	defer cancel()
+	if err := os.MkdirAll(registryDir(env), 0o700); err != nil {
+		return info, false, err
+	}
+	turn := flock.New(filepath.Join(registryDir(env), "start"))
+	if _, err := turn.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return info, false, fmt.Errorf("wait for another Lore to start: %w", err)
+	}
+	defer turn.Close()
+	for _, info := range Running(env) {
+		if !suits(info) {
+			continue
+		}
+		// One that is shutting down no longer answers.
+		if _, err := info.Status(ctx); err == nil {
+			return info, false, nil
+		}
+	}
+	info, err = spawn(ctx, env, args)
+	return info, true, err
+}
+
+func spawn(ctx context.Context, env config.Env, args []string) (Info, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return Info{}, err
+	}
+	if info, err := os.Stat(LogPath(env)); err == nil && info.Size() > maxLog {
+		_ = os.Rename(LogPath(env), LogPath(env)+".1") // if that fails, it only grows
+	}
+	log, err := os.OpenFile(LogPath(env), os.O_CREATE|os.O_APPEND|os.O_RDWR, 0o600)
+	if err != nil {
+		return Info{}, err
+	}
+	defer log.Close()
+	logged, _ := log.Seek(0, io.SeekEnd)
+
+	cmd := exec.Command(self, append(args, "--host", env.ListenHost, "--port", strconv.Itoa(env.ListenPort))...)
+	// It runs elsewhere, so that it keeps no project's folder in use.
+	cmd.Dir, cmd.Env = filepath.Dir(env.DBPath), append(os.Environ(), "LORE_DB_PATH="+env.DBPath)
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, detached()
+	if err := cmd.Start(); err != nil {
+		return Info{}, fmt.Errorf("start the server: %w", err)
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+	for {
+		for _, info := range Running(env) {
+			if info.PID == cmd.Process.Pid {
+				return info, nil
+			}
+		}
+		select {
+		case <-time.After(2 * time.Millisecond):
+		case <-exited:
+			said, _ := io.ReadAll(io.NewSectionReader(log, logged, 4<<10))
+			return Info{}, fmt.Errorf("the server did not start: %s", strings.TrimPrefix(strings.TrimSpace(string(said)), "lore: "))
+		case <-ctx.Done():
+			_ = cmd.Process.Kill()
+			return Info{}, fmt.Errorf("the server did not start (see %s): %w", LogPath(env), ctx.Err())
+		}
+	}
+}
