@@ -1,0 +1,125 @@
+// Package cli is Lore's commands. They work on the database directly, so none
+// needs a running server.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lore/lore/internal/config"
+	"github.com/lore/lore/internal/memory/engine"
+)
+
+// version is set when a release is built.
+var version string
+
+// Version returns the release, or else what the Go toolchain knows of the build.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok && info.Main.Version != "(devel)" && info.Main.Version != "" {
+		return info.Main.Version
+	} else if version == "" {
+		return "dev"
+	}
+	return version
+}
+
+// An app is one invocation.
+type app struct {
+	stdin          *os.File
+	stdout, stderr io.Writer
+
+	// The flags that every command takes.
+	project string
+	json    bool
+
+	env    config.Env
+	engine *engine.Engine // nil until a command opens it
+}
+
+// A usageError is a command line that makes no sense.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// An exitStatus ends the program quietly with another program's status.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// Main runs a command line and returns the exit status: 0, 1 for a failure, 2 for
+// wrong usage.
+func Main(args []string) int {
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	slog.SetDefault(slog.New(slog.DiscardHandler)) // only a server logs
+	began := false
+	root := a.root()
+	root.SetArgs(args)
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if began = true; cmd.Name() != "version" {
+			a.env, err = config.FromEnv(os.Getenv)
+		}
+		return err
+	}
+	cmd, err := root.ExecuteContextC(context.Background())
+	if a.engine != nil {
+		err = errors.Join(err, a.engine.Close())
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	} else if err == nil {
+		return 0
+	}
+	a.warnf("%v", err)
+	if _, wrong := errors.AsType[usageError](err); wrong || !began {
+		fmt.Fprintf(a.stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+		return 2
+	}
+	return 1
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "lore",
+		Short: "One lasting memory for AI agents",
+		Long: `Lore gives AI agents one lasting memory. Start an agent through it, and what you
+tell one is known to all of them in that repository:
+
+  lore run claude`,
+		Version: Version(), SilenceUsage: true, SilenceErrors: true,
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.PersistentFlags().StringVar(&a.project, "project", "", "the project's `folder or name` (default: the current folder)")
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
+	root.AddCommand(a.runCommand(), a.startCommand(), a.stopCommand(), a.statusCommand(),
+		a.recallCommand(), a.rememberCommand(), a.dataCommand(), a.costCommand(), a.versionCommand())
+	return root
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print Lore's version", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return a.print(map[string]string{"version": Version()}, func(w io.Writer) { fmt.Fprintln(w, "lore", Version()) })
+		},
+	}
+}
+
+// group returns a command that only holds others.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: use, Short: short, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return errors.Join(cmd.Help(), usagef("%s needs one of these commands", cmd.CommandPath()))
+		},
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}

@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lore/lore/internal/server"
+)
+
+// linger is how long a gateway that `lore run` started outlives its last use.
+const linger = time.Minute
+
+// shared is the flag that makes a server such a gateway.
+const shared = "for-run"
+
+func (a *app) startCommand() *cobra.Command {
+	var (
+		host                string
+		port                int
+		background, forRuns bool
+	)
+	cmd := &cobra.Command{
+		Use: "start", Aliases: []string{"serve"}, Short: "Start the gateway", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("port") {
+				if a.env.ListenPort = port; port < 0 || port > 65535 {
+					return usagef("--port %d is not between 0 and 65535", port)
+				}
+			}
+			if host != "" {
+				a.env.ListenHost = strings.Trim(host, "[]")
+			}
+			if background {
+				return a.startInBackground(cmd.Context())
+			}
+			options := server.Options{Env: a.env, Version: Version(), AnyPort: forRuns}
+			if forRuns {
+				options.Linger = linger
+			}
+			return a.serve(cmd.Context(), options)
+		},
+	}
+	cmd.Flags().IntVarP(&port, "port", "p", 0, "the port, or 0 for any free one (default: LORE_LISTEN_PORT or 3207)")
+	cmd.Flags().StringVarP(&host, "host", "H", "", "the address (default: LORE_LISTEN_HOST or 127.0.0.1)")
+	cmd.Flags().BoolVar(&background, "bg", false, "run in the background, until 'lore stop'")
+	cmd.Flags().BoolVar(&forRuns, shared, false, "take any free port, and stop when unused")
+	cmd.Flags().Lookup(shared).Hidden = true
+	return cmd
+}
+
+// untilSignal returns a context that ends when the process is asked to. A second
+// signal has its usual effect.
+func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+func (a *app) serve(ctx context.Context, options server.Options) error {
+	ctx, stop := untilSignal(ctx)
+	defer stop()
+	if running := server.Running(a.env); len(running) > 0 && running[0].Port == a.env.ListenPort && !options.AnyPort {
+		return fmt.Errorf("the gateway is already running at %s (process %d)", running[0].URL, running[0].PID)
+	}
+	slog.SetDefault(slog.New(slog.NewTextHandler(a.stderr, nil)))
+	s, err := server.Listen(ctx, options)
+	if err != nil {
+		return err
+	}
+	if note := foreignNote(s.Engine); note != "" {
+		a.warnf("%s", note)
+	}
+	_, problems := s.Engine.Settings.For("")
+	for _, p := range problems {
+		a.warnf("%s", p)
+	}
+	_ = a.announce(s.Info, "is listening at") // it serves whether or not anyone reads this
+	return s.Serve(ctx)
+}
+
+func (a *app) startInBackground(ctx context.Context) error {
+	samePort := func(s server.Info) bool { return s.Port == a.env.ListenPort }
+	info, started, err := server.Ensure(ctx, a.env, samePort, "start")
+	switch {
+	case err != nil:
+		return err
+	case !started:
+		if err := info.Keep(ctx); err != nil {
+			return err
+		}
+		return a.announce(info, "is already running at")
+	}
+	return a.announce(info, "is listening at")
+}
+
+func (a *app) announce(info server.Info, state string) error {
+	info.Key = ""
+	return a.print(info, func(w io.Writer) {
+		fmt.Fprintf(w, "Lore %s %s\n", state, info.URL)
+		printBaseURLs(w, info.URL, info.URL)
+	})
+}
+
+func printBaseURLs(w io.Writer, anthropic, openAI string) {
+	fmt.Fprintf(w, "  ANTHROPIC_BASE_URL=%s\n  OPENAI_BASE_URL=%s/v1\n", anthropic, openAI)
+}
+
+func (a *app) stopCommand() *cobra.Command {
+	var port int
+	cmd := &cobra.Command{
+		Use: "stop", Short: "Stop the gateway", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			stopped := []string{}
+			for _, s := range slices.DeleteFunc(server.Running(a.env), func(s server.Info) bool { return port != 0 && s.Port != port }) {
+				if err := s.Stop(cmd.Context()); err != nil {
+					return err
+				}
+				stopped = append(stopped, s.URL)
+			}
+			return a.print(map[string]any{"stopped": stopped}, func(w io.Writer) {
+				if len(stopped) == 0 {
+					fmt.Fprintln(w, "Lore is not running.")
+				} else {
+					fmt.Fprintf(w, "Stopped Lore at %s.\n", strings.Join(stopped, " and "))
+				}
+			})
+		},
+	}
+	cmd.Flags().IntVarP(&port, "port", "p", 0, "only the one on this port, where a database has several")
+	return cmd
+}
