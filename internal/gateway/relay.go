@@ -62,13 +62,13 @@ func (x *exchange) relayStream(resp *http.Response) {
 		_ = s.control.Flush()
 		var err error
 		if resp, err = x.call(); err != nil { //nolint:bodyclose // relay closes it
-			s.send(x.protocol.Abort(fmt.Sprintf("lore: no answer from %s: %v", x.upstream.url.Host, err)))
+			s.send(s.stitcher.Abort(fmt.Sprintf("lore: no answer from %s: %v", x.upstream.url.Host, err)))
 			return
 		}
 		if resp.StatusCode != http.StatusOK || !readable(resp) || !x.isStream(resp) {
 			text, _ := peek(resp, maxError)
 			resp.Body.Close()
-			s.send(x.protocol.Abort(text))
+			s.send(s.stitcher.Abort(text))
 			return
 		}
 	}
@@ -149,6 +149,9 @@ func (x *exchange) replied(response string) (merged string, again bool) {
 		if x.rounds.begun() {
 			merged = x.protocol.Merge(x.rounds.responses, window.Recall.Name)
 			reply, _ = x.protocol.Reply(merged)
+		}
+		if x.prompt.Recall {
+			merged = x.protocol.Conceal(merged, window.Recall.Name)
 		}
 		if x.moves {
 			x.keepRounds(x.recordReply(reply, memory.FromModel))

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"io/fs"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -52,6 +53,9 @@ type Options struct {
 // Start starts a Lore, which stops when the test ends.
 func Start(t testing.TB, options Options) *Lore {
 	t.Helper()
+	if !testing.Verbose() {
+		slog.SetDefault(slog.New(slog.DiscardHandler))
+	}
 	home := t.TempDir()
 	l := &Lore{t: t, options: options, Provider: standin.New(options.Provider), Dir: Folder(t, home, "shop")}
 	var handler http.Handler = l.Provider

@@ -40,16 +40,10 @@ func (s *Server) work(ctx context.Context) {
 }
 
 func (s *Server) pass(ctx context.Context) {
-	s.report(ctx, "extraction", s.Engine.Extract(ctx))
+	s.Engine.Health.Report("extraction", s.Engine.Extract(ctx))
 	_ = s.files.SyncChanged(ctx) // each file reports its own failure
-	s.report(ctx, "indexing", s.Engine.Index(ctx))
-	s.report(ctx, "distilling", s.Engine.Distill(ctx))
-}
-
-func (s *Server) report(ctx context.Context, subject string, err error) {
-	if ctx.Err() == nil {
-		s.Engine.Health.Report(subject, err)
-	}
+	s.Engine.Health.Report("indexing", s.Engine.Index(ctx))
+	s.Engine.Health.Report("distilling", s.Engine.Distill(ctx))
 }
 
 // flush stores and processes all that the server has seen so far, unless the
@@ -76,10 +70,10 @@ func (s *Server) refine(ctx context.Context) {
 		case <-poll.C:
 		}
 		if time.Since(collected) > collectInterval {
-			s.report(ctx, "worker batches", s.Engine.Refiner.Collect(ctx))
+			s.Engine.Health.Report("worker batches", s.Engine.Refiner.Collect(ctx))
 			collected = time.Now()
 		}
-		s.report(ctx, "worker model", s.Engine.Refiner.Refine(ctx))
+		s.Engine.Health.Report("worker model", s.Engine.Refiner.Refine(ctx))
 	}
 }
 

@@ -127,6 +127,8 @@ type Responder interface {
 	Assemble() Assembler
 	// Reply reads a whole response. It reports false if that is not a reply.
 	Reply(response string) (Reply, bool)
+	// Conceal returns a response without its echo of a tool's declaration.
+	Conceal(response, hidden string) string
 	// Merge makes one response of several in a row, without their calls to a tool.
 	Merge(responses []string, hidden string) string
 	// Stitch returns what does the same for streams.
@@ -136,8 +138,6 @@ type Responder interface {
 	Answer(id, model, text string) (response, stream string)
 	// Error returns the body of an error response.
 	Error(status int, text string) string
-	// Abort returns the event that ends a stream with an error response's body.
-	Abort(body string) string
 }
 
 // An Assembler rebuilds, from its events, what a response would have been whole.
@@ -158,7 +158,8 @@ const (
 )
 
 // A Stitcher makes one stream of several in a row, without their calls to a tool.
-// Until it meets such a call, it passes every event on as it came.
+// Until it meets such a call, it passes every event on as it came, but for
+// concealing the tool.
 type Stitcher interface {
 	// Pass returns what to send the client for the next event. The end of a
 	// stream that called the tool is held back.
@@ -167,4 +168,6 @@ type Stitcher interface {
 	Continue()
 	// End returns the held end, to agree with the merged response.
 	End(merged string) string
+	// Abort returns the event that ends the stream with an error response's body.
+	Abort(body string) string
 }

@@ -151,6 +151,23 @@ func (h *History) MidTurn() bool {
 	return slices.ContainsFunc(h.Messages[end:], func(m wire.Message) bool { return m.Results > 0 })
 }
 
+// Turn returns where the last turn's first reply starts: the last one that does not
+// go on from tool results.
+func (h *History) Turn() (start int) {
+	start, results := len(h.Messages), true
+	for i := len(h.Messages) - 1; i >= h.Start; i-- {
+		switch m := h.Messages[i]; {
+		case m.Results > 0:
+			results = true
+		case m.Role == wire.Assistant && !results:
+			return start
+		case h.Opens(i):
+			start, results = i, false
+		}
+	}
+	return start
+}
+
 // Open reports whether something can be added after the last message: that is not
 // the start of a reply for the model to continue.
 func (h *History) Open() bool { return h.Messages[len(h.Messages)-1].Role != wire.Assistant }

@@ -12,7 +12,6 @@ import (
 	"github.com/lore/lore/internal/gateway/transcript"
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/pack"
-	"github.com/lore/lore/internal/wire"
 )
 
 // A Plan refers to the client's text by marks and never holds it.
@@ -29,8 +28,8 @@ type Plan struct {
 	Since transcript.Mark `json:"since,omitzero"`
 	// Unthink strips the thinking before Since, which was bound to another prompt.
 	Unthink bool `json:"unthink,omitempty"`
-	// Retell is the start of a tool round that was under way at Since. A provider
-	// refuses that without its thinking, so it is told as text.
+	// Retell is the first reply of a turn that was under way at Since. A provider
+	// refuses to go on with such a turn without its thinking, so it is told as text.
 	Retell transcript.Mark `json:"retell,omitzero"`
 
 	// Bare, if not empty, is the provider's reason for refusing this run's edited
@@ -103,13 +102,8 @@ func (p *Plan) voidThinking(h *transcript.History) {
 	if p.Unthink = h.Signed(0); !p.Unthink || !h.Protocol.BindsThinking() || !h.MidTurn() {
 		return
 	}
-	start, _ := h.LastReply()
-	turn := start
-	for turn > h.Start && (h.Messages[turn].Role != wire.User || h.Messages[turn].Results > 0) {
-		turn--
-	}
-	if h.Signed(turn) {
-		p.Retell = h.Mark(start)
+	if turn := h.Turn(); h.Signed(turn) {
+		p.Retell = h.Mark(turn)
 	}
 }
 

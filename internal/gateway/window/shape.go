@@ -27,7 +27,8 @@ type shape struct {
 	repeated           map[string]bool // ids of calls that are made again later
 	observations       string
 
-	done map[int]reshaped
+	done   map[int]reshaped
+	retold *retelling
 }
 
 // reshaped is what a message became. The digest tells if it is still the same

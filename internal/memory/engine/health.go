@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"slices"
@@ -18,7 +20,11 @@ type Health struct {
 const maxProblems = 100
 
 // Report sets a subject's problem, or clears it if err is nil. A change is logged.
+// Work that was called off has neither failed nor recovered.
 func (h *Health) Report(subject string, err error) {
+	if errors.Is(err, context.Canceled) {
+		return
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	before, failing := h.problems[subject]

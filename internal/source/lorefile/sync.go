@@ -12,6 +12,7 @@ import (
 
 	"github.com/lore/lore/internal/config"
 	"github.com/lore/lore/internal/memory/engine"
+	"github.com/lore/lore/internal/memory/store"
 )
 
 // A Syncer keeps worktrees' files and the memory in step. It is safe for
@@ -138,9 +139,13 @@ func (s *Syncer) SyncChanged(ctx context.Context) error {
 	_, started := s.changes.LoadOrStore("", int64(0))
 	projects, err := s.engine.Store.Projects(ctx)
 	for _, p := range projects {
-		if before, _ := s.changes.Swap(p.ID, p.Changes); started && before != p.Changes {
-			err = errors.Join(err, s.SyncProject(ctx, engine.Place{Project: p}))
+		if before, _ := s.changes.Load(p.ID); started && before != p.Changes {
+			failure := s.SyncProject(ctx, engine.Place{Project: p})
+			if err = errors.Join(err, failure); ctx.Err() != nil || errors.Is(failure, store.ErrUnavailable) {
+				continue // the next call tries again
+			}
 		}
+		s.changes.Store(p.ID, p.Changes)
 	}
 	return err
 }

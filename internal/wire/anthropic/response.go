@@ -36,6 +36,9 @@ func calls(block gjson.Result, tool string) bool {
 	return block.Get("type").Str == "tool_use" && block.Get("name").Str == tool
 }
 
+// Conceal implements wire.Responder. Responses echo no tools.
+func (Protocol) Conceal(response, _ string) string { return response }
+
 // Merge implements wire.Responder. The input usage is that of the last response:
 // clients take it for the size of their conversation.
 func (Protocol) Merge(responses []string, hidden string) string {
@@ -83,10 +86,3 @@ func (Protocol) Error(status int, text string) string {
 	return `{"type":"error","error":{"type":"` + kind + `","message":` + wire.Quote(text) + `}}`
 }
 
-// Abort implements wire.Responder.
-func (p Protocol) Abort(body string) string {
-	if !wire.Valid(body) || !gjson.Get(body, "error").IsObject() {
-		body = p.Error(500, body)
-	}
-	return wire.NewEvent("error", strings.TrimSpace(body)).Raw
-}

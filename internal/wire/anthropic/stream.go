@@ -123,3 +123,10 @@ func (s *stitcher) End(merged string) (out string) {
 	}
 	return out
 }
+
+func (*stitcher) Abort(body string) string {
+	if !wire.Valid(body) || !gjson.Get(body, "error").IsObject() {
+		body = Protocol{}.Error(500, body)
+	}
+	return wire.NewEvent("error", strings.TrimSpace(body)).Raw
+}

@@ -28,6 +28,9 @@ func (Protocol) Reply(response string) (wire.Reply, bool) {
 	}, true
 }
 
+// Conceal implements wire.Responder. Responses echo no tools.
+func (Protocol) Conceal(response, _ string) string { return response }
+
 // Merge implements wire.Responder.
 func (Protocol) Merge(responses []string, hidden string) string {
 	var texts, calls []string
@@ -68,20 +71,13 @@ func (Protocol) Answer(id, model, text string) (response, stream string) {
 	object := func(kind, choice string) string {
 		return fmt.Sprintf(`{"id":"chatcmpl-%s","object":%q,"created":%d,"model":%s,"choices":[{"index":0,%s}]}`, id, kind, time.Now().Unix(), wire.Quote(model), choice)
 	}
-	response = wire.Set(object("chat.completion", `"message":`+message("assistant", text)+`,"finish_reason":"stop"`),
-		"usage", `{"prompt_tokens":0,"completion_tokens":0,"total_tokens":0}`)
+	const usage = `{"prompt_tokens":0,"completion_tokens":0,"total_tokens":0}`
+	response = wire.Set(object("chat.completion", `"message":`+message("assistant", text)+`,"finish_reason":"stop"`), "usage", usage)
 	return response, wire.NewEvent("", object("chat.completion.chunk", `"delta":`+message("assistant", text)+`,"finish_reason":null`)).Raw +
-		wire.NewEvent("", object("chat.completion.chunk", `"delta":{},"finish_reason":"stop"`)).Raw +
+		wire.NewEvent("", wire.Set(object("chat.completion.chunk", `"delta":{},"finish_reason":"stop"`), "usage", usage)).Raw +
 		wire.NewEvent("", done).Raw
 }
 
 // Error implements wire.Responder.
 func (Protocol) Error(status int, text string) string { return wire.OpenAIError(status, text) }
 
-// Abort implements wire.Responder.
-func (p Protocol) Abort(body string) string {
-	if !wire.Valid(body) || !gjson.Get(body, "error").Exists() {
-		body = p.Error(500, body)
-	}
-	return wire.NewEvent("", strings.TrimSpace(body)).Raw
-}

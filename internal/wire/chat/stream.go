@@ -215,3 +215,10 @@ func (s *stitcher) End(merged string) string {
 	}
 	return out.String()
 }
+
+func (*stitcher) Abort(body string) string {
+	if !wire.Valid(body) || !gjson.Get(body, "error").Exists() {
+		body = Protocol{}.Error(500, body)
+	}
+	return wire.NewEvent("", strings.TrimSpace(body)).Raw
+}

@@ -1,8 +1,8 @@
 package responses
 
 import (
-	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -28,6 +28,21 @@ func stored(response gjson.Result) bool { return response.Get("store").Type != g
 
 func calls(item gjson.Result, tool string) bool {
 	return item.Get("type").Str == "function_call" && item.Get("name").Str == tool
+}
+
+// Conceal implements wire.Responder.
+func (Protocol) Conceal(response, hidden string) string { return conceal(response, "tools", hidden) }
+
+func conceal(object, path, hidden string) string {
+	if !strings.Contains(object, hidden) {
+		return object
+	}
+	return wire.Map(object, path, func(tool gjson.Result) string {
+		if tool.Get("name").Str == hidden {
+			return ""
+		}
+		return tool.Raw
+	})
 }
 
 // Merge implements wire.Responder. The id is the last response's, which is the
@@ -84,12 +99,3 @@ func (Protocol) Answer(id, model, text string) (response, stream string) {
 // Error implements wire.Responder.
 func (Protocol) Error(status int, text string) string { return wire.OpenAIError(status, text) }
 
-// Abort implements wire.Responder.
-func (Protocol) Abort(body string) string {
-	code := "server_error"
-	if wire.Valid(body) {
-		code = cmp.Or(gjson.Get(body, "error.code").Str, code)
-	}
-	cause := `{"code":` + wire.Quote(code) + `,"message":` + wire.Quote(wire.Refused(0, body).Message) + `}`
-	return wire.NewEvent("response.failed", `{"type":"response.failed","sequence_number":0,"response":{"object":"response","status":"failed","output":[],"error":`+cause+`}}`).Raw
-}

@@ -2,6 +2,7 @@ package responses
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -59,6 +60,9 @@ type stitcher struct {
 }
 
 func (s *stitcher) Pass(e wire.Event) string {
+	if kind := gjson.Get(e.Data, "type").Str; strings.Count(kind, ".") == 1 { // about the response as a whole
+		e = e.With(conceal(e.Data, "response.tools", s.hidden))
+	}
 	data := gjson.Parse(e.Data)
 	kind, edited := data.Get("type").Str, e.Data
 	if index := data.Get("output_index"); index.Exists() {
@@ -112,4 +116,14 @@ func (s *stitcher) End(merged string) (out string) {
 		out += s.number(e)
 	}
 	return out
+}
+
+func (s *stitcher) Abort(body string) string {
+	code := "server_error"
+	if wire.Valid(body) {
+		code = cmp.Or(gjson.Get(body, "error.code").Str, code)
+	}
+	cause := `{"code":` + wire.Quote(code) + `,"message":` + wire.Quote(wire.Refused(0, body).Message) + `}`
+	response := `{"id":` + cmp.Or(s.id, `""`) + `,"object":"response","status":"failed","output":[],"error":` + cause + `}`
+	return s.number(wire.NewEvent("response.failed", `{"type":"response.failed","sequence_number":0,"response":`+response+`}`))
 }
