@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"strings"
+
+	"github.com/lore/lore/internal/standin"
+)
+
+const (
+	// roundBytes is about what one tool round adds to a body.
+	roundBytes = 2100
+	// roundsPerTurn is how often the person speaks.
+	roundsPerTurn = 8
+)
+
+var (
+	tools = []string{"bash", "edit", "read", "write"}
+	words = strings.Fields("account basket cache charge client config coupon handler index invoice ledger order parser price queue refund route session stock token")
+)
+
+// An agent makes up a conversation of tool rounds, no two alike.
+type agent struct {
+	*standin.Conversation
+	random *rand.Rand
+	rounds int
+}
+
+// A call is a request, and the stream that answers it.
+type call struct {
+	path   string
+	header http.Header
+	body   []byte
+	stream stream
+}
+
+// newAgent returns an agent whose next request has about the given size.
+func newAgent(protocol standin.Protocol, model, project string, seed uint64, size int) *agent {
+	a := &agent{random: rand.New(rand.NewPCG(seed, 0)), Conversation: &standin.Conversation{
+		Protocol: protocol, Model: model, Stream: true, Tools: tools,
+		Header: http.Header{"X-Session-Id": {fmt.Sprint("latency-", seed)}},
+		System: strings.Repeat("You are a coding agent. Read files before you edit them.\n", 70) + "Current working directory: " + project,
+	}}
+	a.ask()
+	for missing := size; missing > 0; missing = size - len(a.Body()) {
+		for range max(1, missing/roundBytes/2) {
+			a.round()
+		}
+	}
+	return a
+}
+
+// next returns the request that the agent would send, and moves on by one round.
+func (a *agent) next(ctx context.Context) (c call, err error) {
+	req, err := a.NewRequest(ctx)
+	if err != nil {
+		return c, err
+	}
+	c = call{path: req.URL.Path, header: req.Header, body: a.Body()}
+	c.stream, err = prepare(ctx, a.Protocol, a.round())
+	return c, err
+}
+
+// round adds a reply that reads a file, and the file, and returns the reply.
+func (a *agent) round() standin.Reply {
+	reply := standin.Reply{
+		Text: fmt.Sprintf("The %s depends on the %s, so I will read that next.", a.word(), a.word()),
+		Calls: []standin.Call{{
+			ID: fmt.Sprintf("call_%016x", a.random.Uint64()), Name: "read",
+			Arguments: fmt.Sprintf(`{"path":"internal/%s/%s%d.go"}`, a.word(), a.word(), a.rounds),
+		}},
+	}
+	var file strings.Builder
+	for range 14 {
+		fmt.Fprintf(&file, "\tif err := %s.Load(ctx, %q, %d); err != nil {\n\t\treturn fmt.Errorf(\"load %s: %%w\", err)\n\t}\n",
+			a.word(), a.word(), a.random.IntN(10_000), a.word())
+	}
+	a.Assistant(reply)
+	a.Result(reply.Calls[0].ID, file.String())
+	if a.rounds++; a.rounds%roundsPerTurn == 0 {
+		a.ask()
+	}
+	return reply
+}
+
+func (a *agent) ask() {
+	a.User(fmt.Sprintf("Why does the %s lose its %s after step %d?", a.word(), a.word(), a.random.IntN(10_000)))
+}
+
+func (a *agent) word() string { return words[a.random.IntN(len(words))] }
