@@ -85,4 +85,3 @@ func (Protocol) Error(status int, text string) string {
 	}[status], "api_error")
 	return `{"type":"error","error":{"type":"` + kind + `","message":` + wire.Quote(text) + `}}`
 }
-

@@ -98,4 +98,3 @@ func (Protocol) Answer(id, model, text string) (response, stream string) {
 
 // Error implements wire.Responder.
 func (Protocol) Error(status int, text string) string { return wire.OpenAIError(status, text) }
-

@@ -1,0 +1,191 @@
+package store_test
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/store"
+)
+
+const project = "p"
+
+var admin = memory.Reader{Project: project, Admin: true, Reviewer: true}
+
+// TestMain lets a test run this binary as another process that opens a database.
+func TestMain(m *testing.M) {
+	path := os.Getenv("STORE_TEST_OPEN")
+	if path == "" {
+		os.Exit(m.Run())
+	}
+	s, err := store.Open(context.Background(), path)
+	if err == nil {
+		err = errors.Join(add(s, memory.Event{Text: "from another process"}), s.Close())
+	}
+	if err != nil {
+		fmt.Println(err)
+		os.Exit(1)
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func open(t *testing.T, path string) *store.Store {
+	t.Helper()
+	s, err := store.Open(t.Context(), path)
+	must(t, err)
+	t.Cleanup(func() { s.Close() })
+	return s
+}
+
+func appendEvents(ctx context.Context, tx *store.Tx, events ...memory.Event) error {
+	for i := range events {
+		events[i].Kind, events[i].Origin = memory.Message, memory.FromPerson
+		if events[i].Trust == "" {
+			events[i].Trust = memory.Normal
+		}
+	}
+	return errors.Join(tx.PutProject(ctx, memory.Project{ID: project, Kind: memory.Shared}, nil), tx.Append(ctx, project, events))
+}
+
+func add(s *store.Store, events ...memory.Event) error {
+	return s.Write(context.Background(), func(ctx context.Context, tx *store.Tx) error { return appendEvents(ctx, tx, events...) })
+}
+
+func wantSeqs(t *testing.T, s *store.Store, n int) {
+	t.Helper()
+	events, err := s.Events(t.Context(), admin, store.EventFilter{})
+	must(t, err)
+	for i, e := range events {
+		if e.Seq != int64(i+1) {
+			t.Fatalf("event %d has seq %d", i+1, e.Seq)
+		}
+	}
+	if len(events) != n {
+		t.Errorf("%d events, want %d", len(events), n)
+	}
+}
+
+func TestProcessesOpenOneNewDatabaseTogether(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "Jo Doe", "100% new?#", "lore.db")
+	if runtime.GOOS == "windows" {
+		path = filepath.Join(t.TempDir(), "Jo Doe", "lore.db")
+	}
+	var processes sync.WaitGroup
+	for range 8 {
+		processes.Go(func() {
+			cmd := exec.Command(os.Args[0])
+			cmd.Env = append(os.Environ(), "STORE_TEST_OPEN="+path)
+			if out, err := cmd.CombinedOutput(); err != nil {
+				t.Errorf("%v: %s", err, out)
+			}
+		})
+	}
+	processes.Wait()
+	wantSeqs(t, open(t, path), 8)
+	for file, want := range map[string]os.FileMode{path: 0o600, path + "-wal": 0o600, filepath.Dir(path): 0o700} {
+		if info, err := os.Stat(file); runtime.GOOS != "windows" && (err != nil || info.Mode().Perm() != want) {
+			t.Errorf("%s: %v, %v", file, info, err)
+		}
+	}
+}
+
+func TestWritesThatShareACommitFailAlone(t *testing.T) {
+	s := open(t, filepath.Join(t.TempDir(), "lore.db"))
+	var writers sync.WaitGroup
+	for i := range 90 {
+		writers.Go(func() {
+			err := s.Write(t.Context(), func(ctx context.Context, tx *store.Tx) error {
+				err := appendEvents(ctx, tx, memory.Event{Text: "a"}, memory.Event{Text: "b"})
+				if i%3 == 1 {
+					return errors.New("changed my mind")
+				} else if i%3 == 2 {
+					panic("a bug")
+				}
+				return err
+			})
+			if (err == nil) != (i%3 == 0) || errors.Is(err, store.ErrUnavailable) {
+				t.Errorf("write %d: %v", i, err)
+			}
+		})
+	}
+	writers.Wait()
+	wantSeqs(t, s, 60)
+}
+
+// snapshot returns the files that make up a database.
+func snapshot(t *testing.T, path string) map[string][]byte {
+	files := map[string][]byte{}
+	for _, suffix := range []string{"", "-wal", "-journal"} {
+		if data, err := os.ReadFile(path + suffix); err == nil && len(data) > 0 {
+			files[suffix] = data
+		}
+	}
+	return files
+}
+
+func execSQL(t *testing.T, path, text string) *sql.DB {
+	db, err := sql.Open("sqlite", path)
+	must(t, err)
+	t.Cleanup(func() { db.Close() })
+	_, err = db.Exec(text)
+	must(t, err)
+	return db
+}
+
+func TestAnotherProgramsFileIsNeverChanged(t *testing.T) {
+	for name, create := range map[string]func(path string){
+		"a database": func(path string) { execSQL(t, path, "CREATE TABLE schema_version (version)").Close() },
+		"one in use": func(path string) { execSQL(t, path, "PRAGMA journal_mode = WAL; CREATE TABLE projects (id)") },
+		"text":       func(path string) { must(t, os.WriteFile(path, bytes.Repeat([]byte("notes\n"), 100), 0o600)) },
+	} {
+		path := filepath.Join(t.TempDir(), "lore.db")
+		create(path)
+		before := snapshot(t, path)
+		s := open(t, path)
+		must(t, add(s, memory.Event{Text: "mine"}))
+		if s.Foreign != path || filepath.Base(s.Path) != "lore.2.db" || !cmp.Equal(before, snapshot(t, path)) {
+			t.Errorf("%s: uses %s, or changed the file", name, s.Path)
+		}
+		if name != "one in use" {
+			must(t, os.Remove(path))
+			wantSeqs(t, open(t, path), 1)
+		}
+	}
+}
+
+func TestANewerLoresDatabaseIsRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "lore.db")
+	s, err := store.Open(t.Context(), path)
+	must(t, errors.Join(err, s.Close()))
+	execSQL(t, path, "INSERT INTO migrations (version_id, is_applied) VALUES (9999, 1)").Close()
+	before := snapshot(t, path)
+	if _, err := store.Open(t.Context(), path); !errors.Is(err, store.ErrNewer) || !cmp.Equal(before, snapshot(t, path)) {
+		t.Errorf("got %v, or changed the file", err)
+	}
+}
+
+func TestTextStaysReadable(t *testing.T) {
+	s := open(t, filepath.Join(t.TempDir(), "lore.db"))
+	must(t, add(s, memory.Event{Text: "a\x00b\xffc'); DROP TABLE events; --"}))
+	events, err := s.Events(t.Context(), admin, store.EventFilter{})
+	if must(t, err); events[0].Text != "a␀b\uFFFDc'); DROP TABLE events; --" {
+		t.Errorf("got %q", events[0].Text)
+	}
+}
