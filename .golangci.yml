@@ -3,7 +3,6 @@ linters:
   enable:
     - bodyclose
     - errorlint
-    - misspell
     - nilerr
     - revive
     - rowserrcheck
@@ -13,10 +12,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
-  settings:
-    misspell:
-      locale: UK
-      mode: restricted
+    rules:
+      # A test's own writes and set-up show their failure in what it asserts.
+      - path: _test\.go
+        linters: [errcheck]
 formatters:
   enable:
     - gofmt

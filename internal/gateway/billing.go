@@ -111,7 +111,7 @@ func (x *exchange) calibrate(u wire.Usage) {
 func (x *exchange) missCause(u wire.Usage, m catalog.Model) string {
 	h, last := x.history, x.run.last
 	ttl, _ := x.caching(m)
-	switch print := h.Print(h.Start, "system", "instructions", "tools"); {
+	switch prefix := h.Print(h.Start, "system", "instructions", "tools"); {
 	case u.Prompt() < minJudged || u.CacheRead >= min(cmp.Or(last.prompt, u.Prompt()), u.Prompt())*8/10:
 		return ""
 	case last.at.IsZero():
@@ -124,7 +124,7 @@ func (x *exchange) missCause(u wire.Usage, m catalog.Model) string {
 		return "the model changed"
 	case x.began.Sub(last.warm()) > ttl:
 		return "the cache expired"
-	case last.print != 0 && last.print != print:
+	case last.print != 0 && last.print != prefix:
 		return "the client changed its instructions or tools"
 	case last.forked:
 		return "the client changed its history"

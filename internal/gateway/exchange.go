@@ -142,22 +142,14 @@ func isTrue(value string) bool {
 }
 
 // wait waits briefly for a deferred write, and not at all while the store is stuck.
-func (x *exchange) wait(done <-chan struct{}) bool {
-	select {
-	case <-done:
-		return true
-	default:
-	}
+func (x *exchange) wait(done <-chan struct{}) {
 	if x.waited >= maxWait || x.engine.Stalled() {
-		return false
+		return
 	}
-	start, timer := time.Now(), time.NewTimer(maxWait-x.waited)
-	defer timer.Stop()
-	defer func() { x.waited += time.Since(start) }()
+	start := time.Now()
 	select {
 	case <-done:
-		return true
-	case <-timer.C:
-		return false
+	case <-time.After(maxWait - x.waited):
 	}
+	x.waited += time.Since(start)
 }

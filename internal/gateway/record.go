@@ -91,10 +91,10 @@ func (rec recorder) after(stored memory.Head) engine.Recording {
 		events := h.Events(i)
 		if command := h.Command(i); command != "" {
 			// The history's own commands hold too, for whatever Lore has not seen.
-			switch events = nil; {
-			case command == amnesiaOn:
+			switch events = nil; command {
+			case amnesiaOn:
 				withheld, since = true, len(out.Events)
-			case command == amnesiaOff:
+			case amnesiaOff:
 				out.Withheld, out.Events = append(out.Withheld, out.Events[since:]...), out.Events[:since]
 				withheld = rec.withheld
 			}

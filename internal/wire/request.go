@@ -75,17 +75,17 @@ func (r *Request) field(name string) (field, bool) {
 
 // Print identifies the exact bytes of the named fields and of the first n
 // messages, within one process. It costs nothing to compute.
-func (r *Request) Print(n int, names ...string) (print uint64) {
+func (r *Request) Print(n int, names ...string) (sum uint64) {
 	const prime = 1099511628211
 	for _, name := range names {
 		if f, ok := r.field(name); ok {
-			print = print*prime ^ f.digest.print
+			sum = sum*prime ^ f.digest.print
 		}
 	}
 	for _, m := range r.Messages[:n] {
-		print = print*prime ^ m.print
+		sum = sum*prime ^ m.print
 	}
-	return print
+	return sum
 }
 
 // Model returns the name of the model that is asked.

@@ -178,10 +178,10 @@ const (
 // value steps over the next value, which follows the one with fingerprint before.
 func (c *cursor) value(r *Request, before uint64, u use) (span, *Digest) {
 	rest := c.body[c.at:]
-	print := func(n int) uint64 { return maphash.Bytes(c.seed, rest[:n]) ^ uint64(u) }
-	cue := maphash.Comparable(c.seed, [2]uint64{before, print(min(cueBytes, len(rest)))})
+	hash := func(n int) uint64 { return maphash.Bytes(c.seed, rest[:n]) ^ uint64(u) }
+	cue := maphash.Comparable(c.seed, [2]uint64{before, hash(min(cueBytes, len(rest)))})
 	// A number has no last byte of its own, so a known one may be the start of another.
-	if d := c.recall(cue); d != nil && d.size > cueBytes && d.size <= len(rest) && d.print == print(d.size) && rest[d.size-1]-'0' > 9 {
+	if d := c.recall(cue); d != nil && d.size > cueBytes && d.size <= len(rest) && d.print == hash(d.size) && rest[d.size-1]-'0' > 9 {
 		c.at += d.size
 		return span{c.at - d.size, c.at}, d
 	}
@@ -190,7 +190,7 @@ func (c *cursor) value(r *Request, before uint64, u use) (span, *Digest) {
 		return at, nil
 	}
 	size := at.end - at.start
-	fingerprint := print(size)
+	fingerprint := hash(size)
 	d := c.recall(fingerprint)
 	if d == nil {
 		if raw := r.Body[at.start:at.end]; u == asMessage {

@@ -93,7 +93,7 @@ func TestAnyConversationUnderAnyBudgetIsAccepted(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		protocol := rapid.SampledFrom(standin.Protocols).Draw(t, "protocol")
 		size := rapid.IntRange(2500, 12_000).Draw(t, "window")
-		provider := standin.New(standin.Options{Window: size, Script: func(r *standin.Request) (reply standin.Reply) {
+		provider := standin.New(standin.Options{Window: size, Script: func(*standin.Request) (reply standin.Reply) {
 			if rapid.Bool().Draw(t, "thinks") {
 				reply.Thinking, reply.Redacted = "Hm.", rapid.Bool().Draw(t, "redacted")
 			}

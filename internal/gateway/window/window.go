@@ -42,9 +42,9 @@ type Prompt struct {
 // MayOffer reports whether recall can be added to a request: the client uses
 // tools, has none of that name, and asks for one reply while it waits.
 func (w *Window) MayOffer(h *transcript.History) bool {
-	if print := h.Print(h.Start, "tools") | 1; print != w.tools {
+	if declared := h.Print(h.Start, "tools") | 1; declared != w.tools {
 		tools, taken := h.Declares(Recall.Name)
-		w.tools, w.mayOffer = print, tools && !taken
+		w.tools, w.mayOffer = declared, tools && !taken
 	}
 	return w.mayOffer && h.Field("n").Int() <= 1 && !h.Field("background").Bool()
 }
@@ -123,4 +123,3 @@ func replay(h *transcript.History, d *wire.Draft, r Round, unthink func(start in
 	d.Slots[start].Before = append(d.Slots[start].Before, messages...)
 	return r.Tokens
 }
-

@@ -8,12 +8,12 @@ import (
 	"github.com/lore/lore/internal/memory"
 )
 
-// These predicates are the only gate for reads. Each takes the alias of a table
-// and goes in the WHERE clause, ahead of any ranking or limit.
+// These predicates are the only gate for reads. Each goes in the WHERE clause,
+// ahead of any ranking or limit; t is the alias of a table.
 
-// seesFact holds for the facts of r's project and person that r may read.
-func (a *args) seesFact(r memory.Reader, t string) string {
-	return fmt.Sprintf("%s.project_id IN (%s, %s)", t, a.add(r.Project), a.add(r.Personal)) + a.trusts(r, t) + a.inScope(r, t)
+// seesFact holds for the facts f of r's project and person that r may read.
+func (a *args) seesFact(r memory.Reader) string {
+	return fmt.Sprintf("f.project_id IN (%s, %s)", a.add(r.Project), a.add(r.Personal)) + a.trusts(r, "f") + a.inScope(r, "f")
 }
 
 // seesText holds for the events and observations that r may read.

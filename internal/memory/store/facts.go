@@ -88,7 +88,7 @@ func (v View) Facts(ctx context.Context, r memory.Reader, f FactFilter) ([]memor
 	if f.RulesFirst {
 		order = `f.category IN ('preference', 'decision') DESC, ` + order
 	}
-	text := `SELECT ` + factColumns + ` FROM facts f WHERE f.status = 'live' AND ` + a.seesFact(r, "f") + ` AND (
+	text := `SELECT ` + factColumns + ` FROM facts f WHERE f.status = 'live' AND ` + a.seesFact(r) + ` AND (
 		(f.project_id = ` + a.add(r.Project) + ` AND f.revision > ` + a.add(f.After.Project) + `) OR
 		(f.project_id = ` + a.add(r.Personal) + ` AND f.revision > ` + a.add(f.After.Personal) + `))
 		ORDER BY ` + order + a.limit(f.Limit)
@@ -98,7 +98,7 @@ func (v View) Facts(ctx context.Context, r memory.Reader, f FactFilter) ([]memor
 // Fact returns the live fact whose id starts with prefix.
 func (v View) Fact(ctx context.Context, r memory.Reader, prefix string) (memory.Fact, error) {
 	var a args
-	text := `SELECT ` + factColumns + ` FROM facts f WHERE f.status = 'live' AND ` + a.startsWith("f.id", prefix) + ` AND ` + a.seesFact(r, "f") + ` LIMIT 2`
+	text := `SELECT ` + factColumns + ` FROM facts f WHERE f.status = 'live' AND ` + a.startsWith("f.id", prefix) + ` AND ` + a.seesFact(r) + ` LIMIT 2`
 	return one(ctx, v, factFields, text, a...)
 }
 

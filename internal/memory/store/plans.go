@@ -62,7 +62,7 @@ func (v View) Visible(ctx context.Context, r memory.Reader, prefixed string) (bo
 	var text string
 	switch prefix, id := memory.SplitID(prefixed); prefix {
 	case memory.FactPrefix:
-		text = `SELECT 1 FROM facts f WHERE f.id = ` + a.add(id) + ` AND f.status = 'live' AND ` + a.seesFact(r, "f")
+		text = `SELECT 1 FROM facts f WHERE f.id = ` + a.add(id) + ` AND f.status = 'live' AND ` + a.seesFact(r)
 	case memory.ObservationPrefix:
 		text = `SELECT 1 FROM observations o WHERE o.id = ` + a.add(id) + ` AND ` + a.seesText(r, "o")
 	case memory.EventPrefix:

@@ -78,7 +78,7 @@ type Counts struct {
 func (v View) Count(ctx context.Context, r memory.Reader) (Counts, error) {
 	var a args
 	r.Personal = ""
-	text := `SELECT (SELECT count(*) FROM facts f WHERE f.status = 'live' AND ` + a.seesFact(r, "f") + `),
+	text := `SELECT (SELECT count(*) FROM facts f WHERE f.status = 'live' AND ` + a.seesFact(r) + `),
 		(SELECT count(*) FROM observations o WHERE ` + a.seesText(r, "o") + `),
 		count(DISTINCT e.run_id), count(*) FROM events e WHERE e.run_id <> '' AND ` + a.seesText(r, "e")
 	return one(ctx, v, func(c *Counts) []any { return []any{&c.Facts, &c.Observations, &c.Runs, &c.Events} }, text, a...)

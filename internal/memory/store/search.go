@@ -65,7 +65,7 @@ func (v View) SearchObservations(ctx context.Context, r memory.Reader, s Search)
 // SearchFacts searches live facts, whatever session they came from.
 func (v View) SearchFacts(ctx context.Context, r memory.Reader, s Search) ([]memory.Fact, error) {
 	var a args
-	where := a.seesFact(r, "f")
+	where := a.seesFact(r)
 	return search(ctx, v, s, a, "facts", "f", factColumns, where, factFields)
 }
 

@@ -113,9 +113,10 @@ func TestWritesThatShareACommitFailAlone(t *testing.T) {
 		writers.Go(func() {
 			err := s.Write(t.Context(), func(ctx context.Context, tx *store.Tx) error {
 				err := appendEvents(ctx, tx, memory.Event{Text: "a"}, memory.Event{Text: "b"})
-				if i%3 == 1 {
+				switch i % 3 {
+				case 1:
 					return errors.New("changed my mind")
-				} else if i%3 == 2 {
+				case 2:
 					panic("a bug")
 				}
 				return err
@@ -130,7 +131,7 @@ func TestWritesThatShareACommitFailAlone(t *testing.T) {
 }
 
 // snapshot returns the files that make up a database.
-func snapshot(t *testing.T, path string) map[string][]byte {
+func snapshot(path string) map[string][]byte {
 	files := map[string][]byte{}
 	for _, suffix := range []string{"", "-wal", "-journal"} {
 		if data, err := os.ReadFile(path + suffix); err == nil && len(data) > 0 {
@@ -157,10 +158,10 @@ func TestAnotherProgramsFileIsNeverChanged(t *testing.T) {
 	} {
 		path := filepath.Join(t.TempDir(), "lore.db")
 		create(path)
-		before := snapshot(t, path)
+		before := snapshot(path)
 		s := open(t, path)
 		must(t, add(s, memory.Event{Text: "mine"}))
-		if s.Foreign != path || filepath.Base(s.Path) != "lore.2.db" || !cmp.Equal(before, snapshot(t, path)) {
+		if s.Foreign != path || filepath.Base(s.Path) != "lore.2.db" || !cmp.Equal(before, snapshot(path)) {
 			t.Errorf("%s: uses %s, or changed the file", name, s.Path)
 		}
 		if name != "one in use" {
@@ -175,8 +176,8 @@ func TestANewerLoresDatabaseIsRefused(t *testing.T) {
 	s, err := store.Open(t.Context(), path)
 	must(t, errors.Join(err, s.Close()))
 	execSQL(t, path, "INSERT INTO migrations (version_id, is_applied) VALUES (9999, 1)").Close()
-	before := snapshot(t, path)
-	if _, err := store.Open(t.Context(), path); !errors.Is(err, store.ErrNewer) || !cmp.Equal(before, snapshot(t, path)) {
+	before := snapshot(path)
+	if _, err := store.Open(t.Context(), path); !errors.Is(err, store.ErrNewer) || !cmp.Equal(before, snapshot(path)) {
 		t.Errorf("got %v, or changed the file", err)
 	}
 }
