@@ -12,7 +12,7 @@ import (
 
 const (
 	// roundBytes is about what one tool round adds to a body.
-	roundBytes = 2100
+	roundBytes = 1800
 	// roundsPerTurn is how often the person speaks.
 	roundsPerTurn = 8
 )

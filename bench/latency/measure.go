@@ -94,7 +94,7 @@ func (b *bench) converse(ctx context.Context, c scenario, lore *rig.Lore) (r res
 		model = c.anthropic
 	}
 	for seed := uint64(0); len(r.sent) < b.requests; seed++ {
-		a := newAgent(c.protocol, model, lore.Project, seed, c.size-(c.blocks*block/2+2)*roundBytes)
+		a := newAgent(c.protocol, model, lore.Project, seed, c.size-(c.blocks*block/2+1)*roundBytes)
 		if _, _, err := t.play(ctx, a, 1, &r.first); err != nil {
 			return r, err
 		}
