@@ -1,0 +1,43 @@
+GOLANGCI_LINT ?= golangci-lint
+BIOME ?= npx --yes @biomejs/biome@2.6.9
+
+# The packages that share state between goroutines.
+CONCURRENT = ./internal/gateway/... ./internal/server ./internal/memory/store \
+	./internal/memory/engine ./internal/wire/... ./internal/model/worker
+
+.PHONY: build test test-sdk race lint bench agents
+
+# The binary, as bin/lore.
+build:
+	CGO_ENABLED=0 go build -o bin/lore ./cmd/lore
+
+# Every test. Those with the real agents skip until `make agents` has installed them.
+test:
+	go test ./...
+
+# The providers' official SDKs, which are a module of their own.
+test-sdk:
+	go -C e2e/sdk test ./...
+
+race:
+	go test -race -short $(CONCURRENT)
+
+# golangci-lint also checks the formatting. Biome reads the embedded JavaScript.
+lint:
+	go vet ./...
+	go -C e2e/sdk vet ./...
+	$(GOLANGCI_LINT) run ./...
+	cd e2e/sdk && $(GOLANGCI_LINT) run ./...
+	$(BIOME) ci .
+
+# The time that Lore adds to a request. With TRANSCRIPTS="a.jsonl b.jsonl", sessions
+# of Pi, also what they cost and keep when replayed.
+bench:
+	go run ./bench/latency
+	$(if $(TRANSCRIPTS),go run ./bench/replay $(TRANSCRIPTS))
+
+# Claude Code, Codex, OpenCode and Pi, at the tested versions. About 1.3 GB.
+agents: e2e/agents/node_modules/.package-lock.json
+
+e2e/agents/node_modules/.package-lock.json: e2e/agents/package-lock.json
+	cd e2e/agents && npm ci
