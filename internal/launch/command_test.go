@@ -42,11 +42,17 @@ func TestRunFailsToStart(t *testing.T) {
 }
 
 func TestRunForwardsSignals(t *testing.T) {
-	for _, sig := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT} {
+	forwarded := []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP}
+	if !hasTerminal() { // a terminal sends Ctrl-C to the agent itself
+		forwarded = append(forwarded, syscall.SIGINT)
+	}
+	for _, sig := range forwarded {
 		t.Run(sig.String(), func(t *testing.T) {
-			if signal.Ignored(sig) || sig == syscall.SIGINT && hasTerminal() {
-				t.Skip("this signal is not forwarded here")
-			}
+			// Under nohup or in the background the signal starts out ignored. This undoes that.
+			caught := make(chan os.Signal, 1)
+			signal.Notify(caught, sig)
+			defer signal.Stop(caught)
+
 			output, stdout := io.Pipe()
 			go func() {
 				if _, err := bufio.NewReader(output).ReadString('\n'); err == nil {
