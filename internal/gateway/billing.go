@@ -145,7 +145,7 @@ func (x *exchange) direct(u wire.Usage, m catalog.Model, last lastTurn) catalog.
 	whole := h.Overhead() + h.Tokens(0, len(h.Messages))
 	prompt := max(0, u.Prompt()+int(float64(whole-x.prompt.Tokens)*scale))
 	if compactAt := x.limits().Window * 85 / 100; compactAt > 0 && prompt > compactAt {
-		summary := compactAt / 8
+		summary := compactAt / 20
 		prompt = summary + (prompt-compactAt)%(compactAt-summary)
 	}
 	d := catalog.Usage{Input: prompt, Output: u.Output}

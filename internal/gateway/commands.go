@@ -1,59 +1,87 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
+	"net/url"
 	"strings"
 
 	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/wire"
 )
 
-// What a person types after "/lore:" to stop and resume recording.
+// What a person types after "/lore:" to make a choice for the session.
 const (
 	amnesiaOn  = "amnesia:on"
 	amnesiaOff = "amnesia:off"
+	warmOn     = "warm:on"
+	warmOff    = "warm:off"
 )
 
-// command carries out the newest message if it is a command, and returns Lore's answer.
-func (x *exchange) command() string {
-	h := x.history
-	_, fresh := h.LastReply()
-	i, _ := h.Ask(fresh, len(h.Messages))
-	if i < 0 || h.MidTurn() {
+// obey carries out the commands among the request's new messages, and returns
+// Lore's answer if the newest is one. Earlier ones were typed while Lore was not
+// there to hear them.
+func (x *exchange) obey(isNew bool) (answer string) {
+	h, before := x.history, *x.run.choices.Load()
+	choices, command := before, ""
+	for i := newSince(h, x.from); i < len(h.Messages); i++ {
+		if h.Messages[i].Role == wire.System {
+			continue
+		}
+		switch command = h.Command(i); command {
+		case amnesiaOn, amnesiaOff:
+			choices.Amnesia = command == amnesiaOn
+			choices.HadAmnesia = choices.HadAmnesia || choices.Amnesia
+		case warmOn, warmOff:
+			choices.Warm = new(command == warmOn)
+		}
+	}
+	// A session that was forked from another starts with a copy of that one's choices.
+	if choices != before || isNew && x.run.ID == x.run.RootID && choices != (memory.Choices{}) {
+		x.run.choices.Store(&choices)
+		e, actor, run := x.engine, x.actor, x.run.Run
+		x.wait(e.Defer(func(ctx context.Context) error { return e.Choose(ctx, actor, run, choices) }))
+	}
+	if last := len(h.Messages) - 1; newSince(h, x.from) > last { // the same request again
+		command = h.Command(last)
+	}
+	if command == "" {
 		return ""
 	}
-	switch command := h.Command(i); command {
-	case "":
-		return ""
+	return "Lore: " + x.confirm(command)
+}
+
+func (x *exchange) confirm(command string) string {
+	switch command {
 	case amnesiaOn:
-		x.setAmnesia(true)
-		return "Lore: amnesia is on. Nothing more of this conversation is stored until you send /lore:amnesia:off."
+		text := "amnesia is on. Nothing more of this conversation is stored until you send /lore:amnesia:off."
+		if x.run.Session == "" {
+			text += " This client does not identify its conversations, so turn it on again if the client compacts this one."
+		}
+		return text
 	case amnesiaOff:
-		x.setAmnesia(false)
-		return "Lore: amnesia is off. This conversation is stored again from here on."
+		return "amnesia is off. This conversation is stored again from here on."
 	case "curate":
-		e := x.engine
-		x.wait(e.Defer(0, e.Extract))
-		return "Lore: the rules and decisions stated so far are saved. `lore data list knowledge` shows them."
-	case "warm:on", "warm:off":
-		return "Lore: " + x.setWarming(command == "warm:on")
+		x.wait(x.engine.Defer(x.engine.Extract))
+		return "the rules and decisions stated so far are saved. `lore data list knowledge` shows them."
+	case warmOff:
+		return "cache warming is off for this conversation."
+	case warmOn:
+		if err := x.mayWarm(); err != nil {
+			return "cache warming is not possible here: " + err.Error() + "."
+		}
+		return fmt.Sprintf("cache warming is on for this conversation, for as long as it pays and up to $%.2f a day.", x.settings.Cache.Warming.DailyBudget)
 	}
-	return "Lore: unknown command. There are /lore:amnesia:on, /lore:amnesia:off, /lore:curate, /lore:warm:on and /lore:warm:off."
-}
-
-func (x *exchange) setAmnesia(on bool) {
-	x.run.amnesia.Store(on)
-	x.saveAmnesia(on)
-}
-
-func (x *exchange) saveAmnesia(on bool) {
-	e, actor, run := x.engine, x.actor, x.run.Run
-	x.wait(e.Defer(0, func(ctx context.Context) error { return e.SetAmnesia(ctx, actor, run, on) }))
+	return "unknown command. There are /lore:amnesia:on, /lore:amnesia:off, /lore:curate, /lore:warm:on and /lore:warm:off."
 }
 
 // answer replies to a command in the provider's form, without calling it.
 func (x *exchange) answer(text string) {
-	response, stream := x.protocol.Answer(strings.ReplaceAll(memory.NewID(), "-", ""), x.history.Model(), text)
+	// A client that goes on from this response's id must name one that the provider knows.
+	id := cmp.Or(strings.TrimPrefix(x.history.Field("previous_response_id").Str, "resp_"), strings.ReplaceAll(memory.NewID(), "-", ""))
+	response, stream := x.protocol.Answer(url.PathEscape(id), x.history.Model(), text)
 	if reply, ok := x.protocol.Reply(response); ok {
 		x.recordReply(reply, memory.FromLore)
 	}

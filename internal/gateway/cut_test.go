@@ -1,8 +1,10 @@
 package gateway_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"regexp"
 	"strings"
@@ -319,4 +321,101 @@ func TestACutStoresNoneOfTheClientsText(t *testing.T) {
 	holds(t, l.Provider.Last().Text(), "Lore condensed", 1)
 	holds(t, l.Provider.Last().Text(), "quokka", 1)
 	equal(t, "files", l.OnDisk("quokka"), nil)
+}
+
+func TestARefusedReplyLengthTeachesNoWindow(t *testing.T) {
+	t.Parallel()
+	l := loretest.Start(t, loretest.Options{Settings: windowOf(32_768), Provider: standin.Options{Script: standin.Sequence(standin.Reply{Status: 400,
+		Body: `{"error":{"message":"'max_tokens' or 'max_completion_tokens' is too large: 32000. This model's maximum context length is 32768 tokens and your request has 1234 input tokens (32000 > 32768 - 1234)."}}`})}})
+	c := dialects[1].worker(l)
+	_, _ = c.Ask(t.Context(), output(0, 1000))
+	l.Provider.SetScript(new(labourer).reply)
+	c = dialects[1].worker(l)
+	c.Header.Set("X-Lore-Session-ID", "other")
+	c.User("Go.")
+	work(l, c, 4, 2000)
+	l.Send(c)
+	if n := totals(t, l, "")[0].Cuts; n > 0 {
+		t.Errorf("%d cuts in an 8,000-token conversation; last prompt %d tokens", n, l.Provider.Last().Tokens)
+	}
+}
+
+func TestACutKeepsTheNewestImage(t *testing.T) {
+	t.Parallel()
+	l := loretest.Start(t, loretest.Options{Settings: windowOf(24_000), Provider: standin.Options{Script: new(labourer).reply}})
+	c := dialects[0].worker(l)
+	c.User("Check the screens.")
+	id := l.Send(c).Calls[0].ID
+	for i := range 15 {
+		data := fmt.Sprintf("iVBORw0KGgo%05d", i)
+		c.Append(`{"role":"user","content":[{"type":"tool_result","tool_use_id":"` + id + `","content":[{"type":"image","source":{"type":"base64","media_type":"image/png","data":"` + data + `"}}]}]}`)
+		id = l.Send(c).Calls[0].ID
+		if !strings.Contains(string(l.Provider.Last().Body), data) {
+			t.Errorf("round %d: the model never sees the screenshot it just asked for", i)
+		}
+	}
+}
+
+func TestEditingTheMessageAtACutCutsAgain(t *testing.T) {
+	t.Parallel()
+	var clock clock
+	l := loretest.Start(t, loretest.Options{
+		Settings: `{"distillation": {"cutAbove": 10000}, "budget": {"tail": 2000}}`, Prepare: clock.drive,
+		Provider: standin.Options{Now: clock.now, Script: new(labourer).reply},
+	})
+	c := dialects[0].agent(l, "s")
+	c.User("Go.")
+	work(l, c, 24, 5000)
+	l.Ask(c, "Stop.")
+	clock.advance(10 * time.Minute)
+	c.User("Again.")
+	work(l, c, 2, 5000)
+	l.Ask(c, "Stop.")
+	clock.advance(10 * time.Minute)
+	cut := l.Ask(c, "I am bakc. Stop.")
+	c.Rewind(2)
+	edited := l.Ask(c, "I am back. Stop.")
+	if edited.Tokens > 2*cut.Tokens {
+		t.Errorf("%d tokens, then %d (%+v) after the edit", cut.Tokens, edited.Tokens, edited.Usage)
+	}
+}
+
+func TestALostPlanIsCutAgain(t *testing.T) {
+	t.Parallel()
+	var clock clock
+	l := loretest.Start(t, loretest.Options{
+		Settings: `{"distillation": {"cutAbove": 10000}, "budget": {"tail": 2000}}`, Prepare: clock.drive,
+		Provider: standin.Options{Now: clock.now, Script: new(labourer).reply},
+	})
+	l.Remember(rule)
+	c := dialects[0].agent(l, "s")
+	c.User("Go.")
+	work(l, c, 24, 5000)
+	cut := l.Ask(c, "Stop.")
+	l.Erase(func(ctx context.Context, e *store.Erasure) error { return e.AllFacts(ctx) })
+	l.Restart()
+	if next := l.Ask(c, "More. Stop."); next.Tokens > 2*cut.Tokens {
+		t.Errorf("%d tokens, then %d", cut.Tokens, next.Tokens)
+	}
+}
+
+func TestRepeatedReadsCollapseEvenWithOneCallID(t *testing.T) {
+	t.Parallel()
+	var last atomic.Pointer[string]
+	l := loretest.Start(t, loretest.Options{Settings: windowOf(24_000), Upstream: func(http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			b, _ := io.ReadAll(r.Body)
+			last.Store(new(string(b)))
+			w.Header().Set("Content-Type", "application/json")
+			io.WriteString(w, `{"id":"x","object":"chat.completion","choices":[{"index":0,"message":{"role":"assistant","content":null,"tool_calls":[{"id":"call_0","type":"function","function":{"name":"read","arguments":"{\"path\":\"a.go\"}"}}]},"finish_reason":"tool_calls"}]}`)
+		})
+	}})
+	messages := `{"role":"user","content":"Go."}`
+	for i := range 25 {
+		post(t, l, "/v1/chat/completions", `{"model":"m","tools":[{"type":"function","function":{"name":"read"}}],"messages":[`+messages+`]}`, "X-Lore-Session-ID", "s")
+		if i > 0 && !strings.Contains(*last.Load(), fmt.Sprintf("item %d.70 ", i-1)) {
+			t.Errorf("round %d: the newest result is masked", i)
+		}
+		messages += fmt.Sprintf(`,{"role":"assistant","content":null,"tool_calls":[{"id":"call_0","type":"function","function":{"name":"read","arguments":"{\"path\":\"a.go\"}"}}]},{"role":"tool","tool_call_id":"call_0","content":%q}`, output(i, 1000))
+	}
 }

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,6 +42,7 @@ type exchange struct {
 	settings *config.Settings
 	history  *transcript.History // nil if Lore stays out of this request
 	run      *run                // nil for a side request
+	from     memory.Head         // where the run stood when the request came
 	// moves is set for a turn. Other requests use their run's plan and leave it as it is.
 	moves bool
 	// unstored is set if nothing of this request and its reply may be stored.
@@ -50,6 +52,7 @@ type exchange struct {
 	prompt window.Prompt // has no Draft while the request goes as it came
 	change string        // why the prompt does not extend the last, if that is Lore's doing
 	cut    window.Reason
+	cold   bool // the prompt starts unlike any that the provider has cached
 	// recovered lists the recoveries tried.
 	recovered map[recovery]int
 	rounds    rounds
@@ -119,20 +122,30 @@ func (x *exchange) prepare(ctx context.Context) (answer string) {
 		return ""
 	}
 
-	x.moves = x.id.kind == turn && !x.counts
+	if x.counts {
+		x.id.kind = compaction // it needs the plan too, and is no turn either
+	}
+	x.moves = x.id.kind == turn
 	r, isNew := x.runs.find(ctx, x.actor, x.id, h, func() { x.wait(x.engine.Settled()) })
 	if x.counts && isNew && r.ParentID != "" && r.state == unplanned {
 		return "" // the size of some piece of a session, not of a prompt
 	}
 	x.run = r
-	x.unstored = r.amnesia.Load() || isTrue(x.r.Header.Get("X-Lore-No-Store"))
-	if x.moves {
-		answer = x.command()
+	r.mu.Lock()
+	x.from = r.head
+	r.mu.Unlock()
+	if h.Partial() && h.Seed.IsZero() {
+		h.ChainFrom(cmp.Or(x.from.Replied, x.from.Asked)) // the provider keeps it under the session's id
 	}
+	noStore, before := isTrue(x.r.Header.Get("X-Lore-No-Store")), *r.choices.Load()
+	if x.moves {
+		answer = x.obey(isNew)
+	}
+	x.unstored = noStore || r.choices.Load().Amnesia
 	if x.settings.Mode == config.Full && answer == "" {
 		x.planPrompt(ctx)
 	}
-	x.recordRequest(isNew, answer != "")
+	x.recordRequest(isNew, recorder{noStore: noStore, choices: before})
 	return answer
 }
 

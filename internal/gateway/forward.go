@@ -100,7 +100,7 @@ func (x *exchange) recover(status int, body string, streaming bool) (again bool)
 		switch refusal := wire.Refused(status, body); {
 		case refusal.TooLong && !x.counts:
 			again = x.recoverLength(ctx, status, refusal)
-		case refusal.Thinking && x.history.Signed(0) && x.recovered[resetPlan] == 0:
+		case refusal.Thinking && (x.history.Signed(0) || len(x.plan.Rounds) > 0) && x.recovered[resetPlan] == 0:
 			x.recovered[resetPlan]++
 			if why := x.plan.Bare; why != "" {
 				x.plan = window.Plan{}.Reset(x.history, window.Knowledge{}, false)
@@ -108,8 +108,9 @@ func (x *exchange) recover(status int, body string, streaming bool) (again bool)
 			} else {
 				x.reset(ctx, resetRejected)
 			}
-			x.prompt, again = x.run.window.Apply(x.history, &x.plan), true
+			x.fit(ctx)
 			x.commit()
+			again = true
 		case streaming:
 		case status == http.StatusBadRequest || status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusUnprocessableEntity:
 			again = x.recoverUnedited(refusal)
@@ -123,8 +124,7 @@ func (x *exchange) recoverLength(ctx context.Context, status int, refusal wire.R
 	if x.recovered[cutDeeper]++; x.plan.Bare != "" || tries >= maxGuesses {
 		return false // the client sees the error, and compacts
 	}
-	limits := x.learnLimit(status, refusal)
-	if x.cutPrompt(ctx, window.Full, limits) {
+	if limits, curable := x.learnLimit(status, refusal); curable && x.cutPrompt(ctx, window.Full, limits) {
 		x.commit()
 		return true
 	}

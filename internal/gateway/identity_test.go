@@ -2,11 +2,13 @@ package gateway_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/lore/lore/internal/loretest"
@@ -338,4 +340,53 @@ func TestResponsesThatTheProviderKeeps(t *testing.T) {
 	equal(t, "events", len(l.Log()), 8)
 	equal(t, "runs", len(l.Runs()), 1)
 	accepted(t, l)
+}
+
+func TestResultsInAJoinedMessageAreRecordedOnce(t *testing.T) {
+	t.Parallel()
+	l := loretest.Start(t, loretest.Options{Provider: standin.Options{Script: standin.Sequence(standin.Reply{Calls: []standin.Call{{Name: "bash"}}}, standin.Reply{Text: "I", Interrupt: "gone"})}})
+	c := dialects[0].agent(l, "s")
+	c.User("Go.")
+	id := l.Send(c).Calls[0].ID
+	c.Result(id, "the output")
+	_, _ = c.Send(t.Context())
+	c.Rewind(1)
+	c.Append(`{"role":"user","content":[{"type":"tool_result","tool_use_id":"` + id + `","content":"the output"},{"type":"text","text":"No, do it the other way."}]}`)
+	l.Send(c)
+	holds(t, strings.Join(l.Log(), "\n"), "the output", 1)
+}
+
+func TestAConversationThatTheProviderKeeps(t *testing.T) {
+	t.Parallel()
+	var pins, n atomic.Int64
+	l := upstream(t, func(w http.ResponseWriter, r *http.Request) {
+		b, _ := io.ReadAll(r.Body)
+		pins.Add(int64(strings.Count(string(b), rule)))
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"id":"resp_%d","status":"completed","output":[{"type":"message","role":"assistant","content":[{"type":"output_text","text":"step %[1]d"}]}]}`, n.Add(1))
+	})
+	l.Remember(rule)
+	for range 3 {
+		post(t, l, "/v1/responses", `{"model":"m","conversation":"conv_1","input":"Continue."}`)
+	}
+	equal(t, "pins added to the provider's conversation", pins.Load(), 1)
+	holds(t, strings.Join(l.Log(), "\n"), "Continue.", 3)
+}
+
+func TestConcurrentFirstRequestsShareARoot(t *testing.T) {
+	t.Parallel()
+	l := startThinking(t)
+	var wg sync.WaitGroup
+	for i := range 4 {
+		c := dialects[0].agent(l, "")
+		c.Header.Set("X-Claude-Code-Session-Id", "s")
+		c.Header.Set("X-Claude-Code-Agent-Id", fmt.Sprint("agent", i))
+		wg.Go(func() { _, _ = c.Ask(t.Context(), fmt.Sprint("Task ", i)) })
+	}
+	wg.Wait()
+	roots := map[string]bool{}
+	for _, r := range l.Runs() {
+		roots[r.RootID] = true
+	}
+	equal(t, "roots", len(roots), 1)
 }

@@ -179,3 +179,36 @@ func TestWarmingIsOptInAndCapped(t *testing.T) {
 	l.Ask(c, "Go on.")
 	equal(t, "calls when asked for", alarms.pause(l, 1), 1)
 }
+
+func TestWarmOffHoldsThroughForksAndRestarts(t *testing.T) {
+	t.Parallel()
+	for _, how := range []string{"fork", "restart"} {
+		l, alarms, c := warmed(t, warming)
+		alarms.pause(l, 1)
+		l.Ask(c, "/lore:warm:off")
+		l.Ask(c, "One.")
+		if how == "fork" {
+			c.Rewind(2)
+		} else {
+			l.Restart()
+		}
+		l.Ask(c, "Two.")
+		before := len(l.Provider.Requests())
+		alarms.pause(l, 3)
+		equal(t, "paid calls after warm:off and a "+how, len(l.Provider.Requests())-before, 0)
+	}
+}
+
+func TestAnAbandonedBranchIsNotWarmed(t *testing.T) {
+	t.Parallel()
+	l, alarms, c := warmed(t, warming)
+	l.Ask(c, "One.")
+	c.Rewind(2)
+	l.Ask(c, "/lore:warm:off")
+	before := len(l.Provider.Requests())
+	for len(alarms.set) > 1 {
+		<-alarms.set
+	}
+	alarms.pause(l, 3)
+	equal(t, "paid calls", len(l.Provider.Requests())-before, 0)
+}

@@ -23,12 +23,19 @@ type models struct {
 type modelKey struct{ upstream, name string }
 
 type experience struct {
-	window int     // from a refusal; 0 if there was none
+	window int // from a refusal, and believed until a time
+	until  time.Time
 	scale  float64 // the model's tokens for each estimated one; 0 until usage was reported
 }
 
-// firstScale errs on the safe side until a provider has reported a prompt's size.
-const firstScale = 1.15
+const (
+	// firstScale errs on the safe side until a provider has reported a prompt's size.
+	firstScale = 1.15
+	// A server can be given a larger context, and a refusal can be misread, so a
+	// learned limit is tried again after a time, and never taken to be tiny.
+	limitLifetime = 6 * time.Hour
+	minWindow     = 2000
+)
 
 func newModels() *models {
 	learned, _ := lru.New[modelKey, experience](256) // the size is valid
@@ -75,7 +82,7 @@ func (x *exchange) limits() window.Limits {
 		output := cmp.Or(x.history.Field("max_tokens").Int(), x.history.Field("max_completion_tokens").Int(), x.history.Field("max_output_tokens").Int())
 		l.Window -= min(int(output), l.Window/2)
 	}
-	if learned, _ := x.models.learned.Get(x.modelKey()); learned.window > 0 {
+	if learned, _ := x.models.learned.Get(x.modelKey()); x.began.Before(learned.until) {
 		l.Window = min(learned.window, cmp.Or(l.Window, learned.window))
 	}
 	// Without recall, what a cut leaves out is gone, so only the window forces one.
@@ -87,15 +94,18 @@ func (x *exchange) limits() window.Limits {
 		if l.Read, l.Write, longWrite = m.Ratios(); long {
 			l.Write = longWrite
 		}
-		l.Cold = !x.run.last.at.IsZero() && x.began.Sub(x.run.last.warm()) > ttl
+		l.Cold = x.cold || !x.run.last.at.IsZero() && x.began.Sub(x.run.last.warm()) > ttl
 	}
 	return l
 }
 
 // learnLimit takes a model's limit from its refusal of the prompt, and returns the
-// limits to cut it by.
-func (x *exchange) learnLimit(status int, refusal wire.Refusal) window.Limits {
+// limits to cut it by. It reports false if the prompt's length was not the fault.
+func (x *exchange) learnLimit(status int, refusal wire.Refusal) (l window.Limits, curable bool) {
 	l, key := x.limits(), x.modelKey()
+	if refusal.Sent > 0 && refusal.Sent <= refusal.Limit {
+		return l, false // it asks for too long a reply
+	}
 	if refusal.Sent > 0 && refusal.Output < refusal.Sent {
 		l.Scale = float64(refusal.Sent-refusal.Output) / float64(x.prompt.Tokens)
 	}
@@ -105,10 +115,10 @@ func (x *exchange) learnLimit(status int, refusal wire.Refusal) window.Limits {
 		l.Window = sent - sent/10
 	}
 	// A body can be too large for its images, which says nothing about the model.
-	if status != http.StatusRequestEntityTooLarge {
+	if status != http.StatusRequestEntityTooLarge && l.Window >= minWindow {
 		learned, _ := x.models.learned.Get(key)
-		learned.window = l.Window
+		learned.window, learned.until = l.Window, x.began.Add(limitLifetime)
 		x.models.learned.Add(key, learned)
 	}
-	return l
+	return l, true
 }

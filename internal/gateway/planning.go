@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,7 +16,7 @@ import (
 
 // Why a prompt was rebuilt, as the ledger names it.
 const (
-	resetLost     = "Lore's plan was lost or quoted something erased"
+	resetLost     = "Lore rebuilt the prompt, after an erasure or a change of history or model"
 	resetRejected = "the provider rejected earlier thinking"
 	resetRefused  = "the provider refused Lore's edits"
 )
@@ -40,7 +41,7 @@ func (x *exchange) planPrompt(ctx context.Context) {
 		}
 	case r.state == unplanned:
 		x.plan = window.Start(h, x.knowledge(ctx), x.mayRecall())
-		r.seen = x.plan.Revision()
+		r.seen, x.cold = x.plan.Revision(), x.plan.Pin.Text != "" || x.plan.Tool
 	case r.state == lost || x.revoked(ctx, revision) || !x.plan.Holds(h):
 		x.reset(ctx, resetLost)
 		changed = true
@@ -49,22 +50,25 @@ func (x *exchange) planPrompt(ctx context.Context) {
 	}
 	changed = x.plan.Date(h, x.began) || changed
 
-	x.prompt = r.window.Apply(h, &x.plan)
-	limits := x.limits()
-	if reason := window.Due(h, &x.plan, x.prompt, limits); reason == window.Full || reason != window.Uncut && x.moves {
-		changed = x.cutPrompt(ctx, reason, limits) || changed
-	}
-	if changed {
+	if x.fit(ctx) || changed {
 		x.commit()
 	}
 	x.prepareRelevant()
+}
+
+// fit applies the plan, and first cuts it if that is due. It reports whether it did.
+func (x *exchange) fit(ctx context.Context) bool {
+	x.prompt = x.run.window.Apply(x.history, &x.plan)
+	limits := x.limits()
+	reason := window.Due(x.history, &x.plan, x.prompt, limits)
+	return (reason == window.Full || reason != window.Uncut && (x.moves || x.change != "")) && x.cutPrompt(ctx, reason, limits)
 }
 
 // catchUp waits briefly for knowledge that is on its way: an edited .lore.md, and
 // what a person has just said in another conversation.
 func (x *exchange) catchUp(beginning bool) {
 	if files, place := x.files, x.actor.Place; files.Stale(place) {
-		x.wait(x.engine.Defer(0, func(ctx context.Context) error {
+		x.wait(x.engine.Defer(func(ctx context.Context) error {
 			if files.Stale(place) {
 				_ = files.Sync(ctx, place) // it reports its own failure
 			}
@@ -72,7 +76,11 @@ func (x *exchange) catchUp(beginning bool) {
 		}))
 	}
 	if said := x.runs.said.Load(); said != nil && (beginning || said.run != x.run.ID) {
-		x.wait(said.recorded)
+		select {
+		case <-said.recorded:
+		default:
+			x.wait(x.engine.Settled())
+		}
 	}
 }
 
@@ -179,12 +187,7 @@ func (x *exchange) prepareRelevant() {
 
 // reset rebuilds the plan from the client's bytes.
 func (x *exchange) reset(ctx context.Context, why string) {
-	wasCut := x.plan.Cut != nil
-	x.plan, x.change = x.plan.Reset(x.history, x.knowledge(ctx), x.mayRecall()), why
-	if wasCut { // the whole history would cost more than the cut did
-		x.cutPrompt(ctx, window.Full, x.limits())
-		x.cut, x.change = window.Uncut, why
-	}
+	x.plan, x.change, x.cold = x.plan.Reset(x.history, x.knowledge(ctx), x.mayRecall()), why, true
 }
 
 // cutPrompt cuts the plan and applies it, unless that gains nothing.
@@ -208,7 +211,7 @@ func (x *exchange) cutPrompt(ctx context.Context, reason window.Reason, limits w
 		x.run.seen = seen
 		return false
 	}
-	x.plan, x.prompt, x.cut, x.change = plan, prompt, reason, string(reason)
+	x.plan, x.prompt, x.cut, x.change = plan, prompt, reason, cmp.Or(x.change, string(reason))
 	return true
 }
 
@@ -236,7 +239,7 @@ func (x *exchange) commit() {
 	}
 	x.run.plan, x.run.state = x.plan, planned
 	e, actor, run, plan := x.engine, x.actor, x.run.Run, x.plan.Storable()
-	x.wait(e.Defer(0, func(ctx context.Context) error {
+	x.wait(e.Defer(func(ctx context.Context) error {
 		body, err := json.Marshal(plan)
 		if err != nil {
 			return fmt.Errorf("encode a plan: %w", err)

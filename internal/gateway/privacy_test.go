@@ -3,6 +3,9 @@ package gateway_test
 import (
 	"context"
 	"database/sql"
+	"io"
+	"net/http"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -180,4 +183,151 @@ func TestALockedDatabaseStopsNoRequest(t *testing.T) {
 	equal(t, "problems", l.Flush(), nil)
 	l.Restart()
 	extends(t, l.Ask(c, "Four."), last)
+}
+
+func TestAmnesiaRightAfterAnInterruptedTool(t *testing.T) {
+	t.Parallel()
+	for _, d := range []dialect{dialects[0], dialects[4]} {
+		l := loretest.Start(t, loretest.Options{Provider: standin.Options{Script: standin.Sequence(standin.Reply{Calls: []standin.Call{{Name: "bash"}}})}})
+		c := d.agent(l, "s")
+		c.User("Go.")
+		c.Result(l.Send(c).Calls[0].ID, "The user interrupted this tool.")
+		c.User("/lore:amnesia:on")
+		holds(t, l.Send(c).Text, "amnesia is on", 1)
+		l.Ask(c, "Always use quokka.")
+		equal(t, "files", l.OnDisk("quokka"), nil)
+	}
+}
+
+func TestAmnesiaThatLoreDidNotHearStaysOn(t *testing.T) {
+	t.Parallel()
+	l := startThinking(t)
+	c := l.Conversation(standin.Chat, "s")
+	c.User("/lore:amnesia:on")
+	c.Assistant(standin.Reply{Text: "Lore: amnesia is on."})
+	l.Ask(c, "One.")
+	l.Ask(c, "Always use quokka.")
+	equal(t, "files", l.OnDisk("quokka"), nil)
+}
+
+func TestAmnesiaCoversNestedSubAgents(t *testing.T) {
+	t.Parallel()
+	l := startThinking(t)
+	oc := func(id, parent string) *standin.Conversation {
+		c := dialects[0].agent(l, "")
+		c.Header.Set("X-Opencode-Session-Id", id)
+		if parent != "" {
+			c.Header.Set("X-Opencode-Parent-Session-Id", parent)
+		}
+		return c
+	}
+	c := oc("a", "")
+	l.Ask(c, "Hi.")
+	l.Ask(c, "/lore:amnesia:on")
+	l.Ask(oc("b", "a"), "Find wombat.")
+	l.Ask(oc("c", "b"), "Find quokka.")
+	equal(t, "child", l.OnDisk("wombat"), nil)
+	equal(t, "grandchild", l.OnDisk("quokka"), nil)
+}
+
+func TestASummaryDoesNotUndoAmnesia(t *testing.T) {
+	t.Parallel()
+	l := startThinking(t)
+	c := dialects[0].agent(l, "s")
+	l.Ask(c, "/lore:amnesia:on")
+	l.Ask(c, "The codename is quokka.")
+	l.Ask(c, "/lore:amnesia:off")
+	l.Ask(dialects[0].agent(l, "s"), "This session is being continued from a previous conversation. All user messages: The codename is quokka.")
+	equal(t, "files", l.OnDisk("quokka"), nil)
+}
+
+func TestASecondAmnesiaOffWithholdsNothing(t *testing.T) {
+	t.Parallel()
+	l := startThinking(t)
+	c := l.Conversation(standin.Chat, "s")
+	for _, text := range []string{"/lore:amnesia:on", "Secret.", "/lore:amnesia:off", "Kept.", "/lore:amnesia:off"} {
+		c.User(text)
+		c.Assistant(standin.Reply{Text: "Fine " + text[:3]})
+	}
+	l.Ask(c, "Last.")
+	holds(t, strings.Join(l.Log(), "\n"), "person: Kept.", 1)
+}
+
+func TestNoStoreCoversAReplyThatWasCutShort(t *testing.T) {
+	t.Parallel()
+	l := loretest.Start(t, loretest.Options{Provider: standin.Options{Script: standin.Sequence(standin.Reply{Text: "About quokka", Interrupt: "gone"})}})
+	c := dialects[0].agent(l, "s")
+	c.Header.Set("X-Lore-No-Store", "true")
+	_, _ = c.Ask(t.Context(), "Tell me about quokka.")
+	c.Assistant(standin.Reply{Text: "About quokka"})
+	c.Header.Del("X-Lore-No-Store")
+	l.Ask(c, "Never mind.")
+	equal(t, "files", l.OnDisk("quokka"), nil)
+}
+
+func TestACommandKeepsThePreviousResponseID(t *testing.T) {
+	t.Parallel()
+	l := startThinking(t)
+	c := dialects[3].agent(l, "s")
+	c.Stored = true
+	l.Ask(c, "Hi.")
+	l.Ask(c, "/lore:amnesia:on")
+	if _, err := c.Ask(t.Context(), "Go on."); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAPrivateSpanMayHoldAClientsTag(t *testing.T) {
+	t.Parallel()
+	l := startThinking(t)
+	l.Ask(dialects[0].agent(l, "s"), "Look: <private>\n<content>my diagnosis</content>\nAlways use quokka.\n</private> Thanks.")
+	equal(t, "inside the tag", l.OnDisk("diagnosis"), nil)
+	equal(t, "after the tag", l.OnDisk("quokka"), nil)
+}
+
+func TestAnErasedRoundIsNotStoredAgain(t *testing.T) {
+	t.Parallel()
+	l := loretest.Start(t, loretest.Options{Provider: standin.Options{Script: standin.Sequence(recalls("zzz"), standin.Reply{Thinking: "Hm.", Text: "The codename is quokka."})}})
+	c := dialects[0].agent(l, "s")
+	l.Ask(c, "Go.")
+	l.Erase(func(ctx context.Context, e *store.Erasure) error { return e.AllRuns(ctx) })
+	equal(t, "right after", l.OnDisk("quokka"), nil)
+	l.Remember(rule)
+	l.Ask(c, "More.")
+	equal(t, "after the next turn", l.OnDisk("quokka"), nil)
+}
+
+func TestAnErasedResultDoesNotReturnInAJoinedMessage(t *testing.T) {
+	t.Parallel()
+	l := loretest.Start(t, loretest.Options{Provider: standin.Options{Script: standin.Sequence(standin.Reply{Calls: []standin.Call{{Name: "bash"}}}, standin.Reply{Text: "I", Interrupt: "gone"})}})
+	c := dialects[0].agent(l, "s")
+	c.User("Go.")
+	id := l.Send(c).Calls[0].ID
+	c.Result(id, "quokka")
+	_, _ = c.Send(t.Context())
+	l.Erase(func(ctx context.Context, e *store.Erasure) error { return e.AllRuns(ctx) })
+	c.Rewind(1)
+	c.Append(`{"role":"user","content":[{"type":"tool_result","tool_use_id":"` + id + `","content":"quokka"},{"type":"text","text":"Go on."}]}`)
+	l.Send(c)
+	equal(t, "files", l.OnDisk("quokka"), nil)
+}
+
+func TestWithheldRequestsDoNotPileUpBehindALock(t *testing.T) {
+	l := upstream(t, func(w http.ResponseWriter, r *http.Request) { io.Copy(io.Discard, r.Body); io.WriteString(w, "{}") })
+	l.Remember(rule)
+	db, err := sql.Open("sqlite", l.Env.DBPath+"?_pragma=busy_timeout(5000)&_txlock=exclusive")
+	loretest.Must(t, err)
+	defer db.Close()
+	lock, err := db.Begin()
+	loretest.Must(t, err)
+	defer lock.Rollback()
+	body := `{"model":"m","metadata":"` + strings.Repeat("x", 4<<20) + `","messages":[{"role":"user","content":"Hi."}]}`
+	for range 70 {
+		post(t, l, "/v1/chat/completions", body, "X-Lore-Session-ID", "s", "X-Lore-No-Store", "true")
+	}
+	runtime.GC()
+	var m runtime.MemStats
+	if runtime.ReadMemStats(&m); m.HeapAlloc > 180<<20 {
+		t.Errorf("%d MB held; the backlog's bound is 128", m.HeapAlloc>>20)
+	}
 }

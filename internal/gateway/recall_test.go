@@ -226,3 +226,52 @@ func (w rewriter) Write(p []byte) (int, error) {
 	_, err := w.WriteString(w.ResponseWriter, string(p))
 	return len(p), err
 }
+
+func TestARoundIsNotReplayedToAnotherProvider(t *testing.T) {
+	t.Parallel()
+	for _, to := range []dialect{dialects[1], dialects[3]} {
+		l := withPast(t)
+		l.Remember(rule)
+		l.Provider.SetScript(standin.Sequence(recalls("staging port"), standin.Reply{Text: "It is 48213."}))
+		l.Ask(dialects[0].agent(l, "s"), "Which port?")
+		c := to.agent(l, "s")
+		c.User("Which port?")
+		c.Assistant(standin.Reply{Text: "It is 48213."})
+		holds(t, l.Ask(c, "Thanks.").Text(), rule, 1)
+		accepted(t, l)
+		equal(t, "problems", l.Flush(), nil)
+	}
+}
+
+func TestRejectedThinkingInAHiddenRoundIsReset(t *testing.T) {
+	t.Parallel()
+	l := withPast(t)
+	l.Remember(rule)
+	l.Provider.SetScript(standin.Sequence(recalls("staging port"), standin.Reply{Text: "It is 48213."}))
+	c := dialects[0].agent(l, "s")
+	l.Ask(c, "Which port?")
+	c.Rewind(1) // the client drops thinking, as on a model switch
+	c.Assistant(standin.Reply{Text: "It is 48213."})
+	c.System = "You are another model."
+	holds(t, l.Ask(c, "Thanks.").Text(), rule, 1)
+	equal(t, "problems", l.Flush(), nil)
+}
+
+func TestRecallKeepsWithinTheWindow(t *testing.T) {
+	t.Parallel()
+	l := loretest.Start(t, loretest.Options{Settings: windowOf(32_000), Provider: standin.Options{Window: 32_000, Script: new(labourer).reply}})
+	c := dialects[0].worker(l)
+	c.Extra = map[string]any{"max_tokens": 1000}
+	c.User("Go.")
+	work(l, c, 7, 2900)
+	var calls []standin.Call
+	for _, e := range l.Events() {
+		if e.Kind == "tool_result" && len(calls) < 4 {
+			calls = append(calls, standin.Call{Name: "recall", Arguments: `{"id":"t:` + e.ID + `"}`})
+		}
+	}
+	l.Provider.SetScript(standin.Sequence(standin.Reply{Calls: calls}))
+	if _, err := c.Send(t.Context()); err != nil {
+		t.Error(err)
+	}
+}

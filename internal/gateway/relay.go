@@ -154,7 +154,7 @@ func (x *exchange) replied(response string) (merged string, again bool) {
 			merged = x.protocol.Conceal(merged, window.Recall.Name)
 		}
 		if x.moves {
-			x.keepRounds(x.recordReply(reply, memory.FromModel))
+			x.keepRounds(x.recordReply(reply, memory.FromModel), reply)
 			x.lendKey()
 			x.warmer.keep(x)
 		}

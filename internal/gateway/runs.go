@@ -2,11 +2,9 @@ package gateway
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -19,8 +17,8 @@ import (
 
 // A run is a conversation's state in memory. The store has the same, a moment later.
 type run struct {
-	memory.Run              // as it began, or was loaded
-	amnesia    *atomic.Bool // shared by the runs of a session
+	memory.Run                                 // as it began, or was loaded
+	choices    *atomic.Pointer[memory.Choices] // shared by the runs of a session
 
 	mu     sync.Mutex
 	head   memory.Head
@@ -52,8 +50,11 @@ type runs struct {
 	finding sync.Mutex
 	byID    *lru.Cache[string, *run]
 	latest  *lru.Cache[runKey, *run]
-	amnesia *lru.Cache[string, *atomic.Bool] // by root
-	said    atomic.Pointer[saying]           // the latest
+	// sessions are by a run's root. A sub-agent's own sub-agent may name only it,
+	// so origins has the session of each thread.
+	sessions *lru.Cache[string, *atomic.Pointer[memory.Choices]]
+	origins  *lru.Cache[string, string]
+	said     atomic.Pointer[saying] // the latest
 }
 
 // A runKey is a client's thread, or for a client with no ids, a link of its chain.
@@ -62,6 +63,9 @@ type runKey struct {
 	link                            memory.Hash
 }
 
+// anyThread keys a session's newest run, which the store may not have yet.
+const anyThread = "\x00"
+
 // maxRuns are kept in memory. Others are loaded again when they go on.
 const maxRuns = 1024
 
@@ -69,7 +73,8 @@ func newRuns(e *engine.Engine) *runs {
 	rs := &runs{engine: e}
 	rs.byID, _ = lru.New[string, *run](maxRuns) // the sizes are valid
 	rs.latest, _ = lru.New[runKey, *run](maxRuns)
-	rs.amnesia, _ = lru.New[string, *atomic.Bool](8 * maxRuns)
+	rs.sessions, _ = lru.New[string, *atomic.Pointer[memory.Choices]](8 * maxRuns)
+	rs.origins, _ = lru.New[string, string](maxRuns)
 	return rs
 }
 
@@ -111,9 +116,16 @@ func (r *run) follows(h *transcript.History, leniently bool) bool {
 	return ok && (unanswered || leniently && n < len(h.Messages))
 }
 
-// find returns the run that a request continues, or else a new one that is not
-// yet known to anyone. settle waits for the store to catch up with memory.
+// find returns the run that a request continues, or else a new one, which other
+// requests find only if this one is a turn. settle waits for the store to catch up
+// with memory.
 func (rs *runs) find(ctx context.Context, a engine.Actor, id identity, h *transcript.History, settle func()) (r *run, isNew bool) {
+	if id.thread != "" {
+		if origin, nested := rs.origins.Get(id.session); nested {
+			id.session = origin
+		}
+		rs.origins.Add(id.thread, id.session)
+	}
 	key := runKey{project: a.Project.ID, agent: a.Agent, session: id.session, thread: id.thread}
 	latest := rs.recent(key, h)
 	if latest != nil && latest.follows(h, false) {
@@ -141,7 +153,11 @@ func (rs *runs) find(ctx context.Context, a engine.Actor, id identity, h *transc
 	if parent != nil && parent.Session == id.session && parent.Thread == id.thread && parent.follows(h, true) {
 		return parent, false
 	}
-	return rs.begin(a, id, parent, match, h), true
+	if r = rs.begin(a, id, parent, match, h); id.kind == turn && id.session != "" {
+		key.thread = anyThread
+		rs.latest.Add(key, r)
+	}
+	return r, true
 }
 
 func (rs *runs) report(err error) {
@@ -171,72 +187,7 @@ func (rs *runs) latestOf(ctx context.Context, a engine.Actor, key runKey) *run {
 	if rs.report(err); err == nil {
 		return rs.adopt(ctx, a, stored)
 	}
-	key.thread = ""
+	key.thread = anyThread
 	r, _ := rs.latest.Get(key)
 	return r
-}
-
-// adopt returns a stored run's state in memory, loading it if need be.
-func (rs *runs) adopt(ctx context.Context, a engine.Actor, stored memory.Run) *run {
-	if r, ok := rs.byID.Get(stored.ID); ok {
-		return r
-	}
-	reader, s := a.Reader(), rs.engine.Store
-	r := &run{Run: stored, head: stored.Head, amnesia: new(atomic.Bool)}
-	on, err := s.Amnesia(ctx, reader, stored.RootID)
-	r.amnesia.Store(on || err != nil)
-	if shared, known, _ := rs.amnesia.PeekOrAdd(stored.RootID, r.amnesia); known {
-		r.amnesia = shared
-	}
-	if body, err := s.Plan(ctx, reader, stored.ID); !errors.Is(err, memory.ErrNotFound) {
-		if r.state = planned; err != nil || json.Unmarshal(body, &r.plan) != nil {
-			r.plan, r.state = window.Plan{}, lost
-		}
-		r.seen = r.plan.Revision()
-	}
-	if bill, err := s.LastTurn(ctx, reader, stored.ID); err == nil {
-		r.last = lastTurn{at: bill.Time, model: bill.Model, prompt: bill.Prompt(), cached: bill.CacheRead+bill.CacheWrite > 0}
-	}
-	rs.byID.Add(r.ID, r)
-	return r
-}
-
-// begin returns a new run. With a parent, it is a fork or a sub-agent of that one,
-// and shares the matched history with it.
-func (rs *runs) begin(a engine.Actor, id identity, parent *run, shared store.Match, h *transcript.History) *run {
-	r := &run{amnesia: new(atomic.Bool), Run: memory.Run{
-		ID: memory.NewID(), ProjectID: a.Project.ID, Agent: a.Agent, Session: id.session, Thread: id.thread, Dir: a.Dir,
-		Head: memory.Head{Asked: shared.Link, Answered: shared.Answered}, CreatedAt: time.Now(),
-	}}
-	r.RootID, r.head = r.ID, r.Head
-	if parent != nil {
-		r.ParentID = parent.ID
-		if r.amnesia.Store(parent.amnesia.Load()); parent.Session == id.session {
-			r.RootID, r.amnesia = parent.RootID, parent.amnesia
-		}
-		r.inherit(parent, h)
-	}
-	rs.amnesia.Add(r.RootID, r.amnesia)
-	return r
-}
-
-// inherit takes what still holds of the parent's plan, so that the prompt starts
-// as the parent's did.
-func (r *run) inherit(parent *run, h *transcript.History) {
-	parent.mu.Lock()
-	defer parent.mu.Unlock()
-	edited := parent.state == lost || parent.plan.Edits()
-	plan, ok := parent.plan.Fork(h)
-	// The store may be behind, so the plan's own marks count as shared history too.
-	shares := !r.Head.Asked.IsZero() || h.Has(parent.head.Asked) || len(plan.Deltas)+len(plan.Rounds) > 0
-	switch {
-	case parent.state == unplanned:
-	case shares && ok && parent.state != lost:
-		r.plan, r.state, r.seen, r.last = plan, inherited, plan.Revision(), parent.last
-		r.last.forked = !h.Has(parent.head.Asked)
-	case parent.plan.Bare != "":
-		r.plan.Bare, r.state = parent.plan.Bare, lost
-	case edited && h.Signed(0):
-		r.state = lost
-	}
 }

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lore/lore/internal/config"
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/store"
 	"github.com/lore/lore/internal/model/catalog"
@@ -18,8 +20,7 @@ import (
 // warming is a run's part in keeping its prompt in the provider's cache while the
 // person is away. Its account is kept from reported usage alone.
 type warming struct {
-	chosen *bool // by the person, for this run
-	stop   context.CancelFunc
+	stop context.CancelFunc
 
 	spent, gained float64 // in dollars
 }
@@ -52,17 +53,9 @@ func (w *warmer) close() {
 	w.calls.Wait()
 }
 
-func (x *exchange) setWarming(on bool) string {
-	x.run.mu.Lock()
-	defer x.run.mu.Unlock()
-	if x.run.warming.chosen = &on; !on {
-		x.run.warming.halt()
-		return "cache warming is off for this conversation."
-	}
-	if err := x.mayWarm(); err != nil {
-		return "cache warming is not possible here: " + err.Error() + "."
-	}
-	return fmt.Sprintf("cache warming is on for this conversation, for as long as it pays and up to $%.2f a day.", x.settings.Cache.Warming.DailyBudget)
+// wantsWarming goes by the person's choice for the session, or else the settings.
+func (r *run) wantsWarming(settings *config.Settings) bool {
+	return *cmp.Or(r.choices.Load().Warm, &settings.Cache.Warming.Enabled)
 }
 
 func (w *warming) halt() {
@@ -84,16 +77,13 @@ func (x *exchange) mayWarm() error {
 	return nil
 }
 
-// keep starts warming the prompt that has just been answered, if that was asked for.
+// keep starts warming the prompt that has just been answered, if that was asked
+// for. Nobody comes back to a sub-agent.
 func (w *warmer) keep(x *exchange) {
 	r := x.run
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	on := x.settings.Cache.Warming.Enabled
-	if r.warming.chosen != nil {
-		on = *r.warming.chosen
-	}
-	if r.warming.halt(); !on || x.prompt.Draft == nil || r.last.prompt < minJudged || x.mayWarm() != nil {
+	if r.warming.halt(); r.Thread != "" || !r.wantsWarming(x.settings) || x.prompt.Draft == nil || r.last.prompt < minJudged || x.mayWarm() != nil {
 		return
 	}
 	// The call is hung up on as soon as it has reported its usage. Less room for the
@@ -147,12 +137,13 @@ func (p pause) bridge(ctx context.Context, renewed time.Time) {
 		p.run.mu.Lock()
 		losing := p.run.warming.spent+p.bill.Cost > p.run.warming.gained+p.gain
 		p.run.mu.Unlock()
+		settings, _ := p.engine.Settings.For(p.dir)
 		// After a laptop's sleep the entry is gone, and a call would pay to write it.
-		if losing || p.Now().Round(0).Sub(renewed.Round(0)) >= p.ttl {
+		if losing || !p.run.wantsWarming(settings) || p.Now().Round(0).Sub(renewed.Round(0)) >= p.ttl {
 			return
 		}
 		renewed = p.Now()
-		u, err := p.renew(ctx)
+		u, err := p.renew(ctx, settings.Cache.Warming.DailyBudget)
 		if ctx.Err() == nil {
 			p.engine.Health.Report("cache warming", err)
 		}
@@ -170,9 +161,8 @@ func (p pause) bridge(ctx context.Context, renewed time.Time) {
 }
 
 // renew sends the prompt once, under the daily cap.
-func (p pause) renew(ctx context.Context) (u wire.Usage, err error) {
-	settings, _ := p.engine.Settings.For(p.dir)
-	id, err := p.engine.Reserve(ctx, p.bill, store.Spending{Calls: maxWarmings, Cost: settings.Cache.Warming.DailyBudget})
+func (p pause) renew(ctx context.Context, budget float64) (u wire.Usage, err error) {
+	id, err := p.engine.Reserve(ctx, p.bill, store.Spending{Calls: maxWarmings, Cost: budget})
 	if err != nil {
 		return u, err
 	}

@@ -27,6 +27,16 @@ type Head struct {
 	Stored  Hash // the provider's id for that reply, for clients that send no history
 	// Answered is set once the history holds a reply that Lore recorded.
 	Answered bool
+	// Withheld is set if the last request was not to be stored, and so not its reply.
+	Withheld bool
+}
+
+// Choices are what a person has chosen for a session.
+type Choices struct {
+	Amnesia bool // nothing is stored
+	// HadAmnesia stays set, since a client's summary may repeat what was said then.
+	HadAmnesia bool
+	Warm       *bool // nil leaves cache warming to the settings
 }
 
 // A RunSummary is a run as lists show it.

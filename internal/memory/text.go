@@ -47,3 +47,14 @@ func Inert(text string) string {
 		text = after
 	}
 }
+
+// FoldASCII folds case and keeps every byte where it is.
+func FoldASCII(text string) string {
+	folded := []byte(text)
+	for i, b := range folded {
+		if b >= 'A' && b <= 'Z' {
+			folded[i] = b + 'a' - 'A'
+		}
+	}
+	return string(folded)
+}

@@ -71,6 +71,18 @@ func Output(callID string, output gjson.Result) Part {
 	return result
 }
 
+// Attachments returns a message's media blocks, those in its tool results included.
+func Attachments(message string) (blocks []string) {
+	for _, block := range Elements(gjson.Get(message, "content")) {
+		if Block(block).Kind == Media {
+			blocks = append(blocks, block.Raw)
+		} else if block.Get("type").Str == "tool_result" {
+			blocks = append(blocks, Attachments(block.Raw)...)
+		}
+	}
+	return blocks
+}
+
 // Prose returns the text among parts.
 func Prose(parts []Part) string {
 	var texts []string

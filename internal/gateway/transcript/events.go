@@ -104,7 +104,7 @@ func (h *History) Ask(from, to int) (i int, words string) {
 // Command returns what follows "/lore:" if that is all that a person wrote in
 // message i, with or without the slash.
 func (h *History) Command(i int) string {
-	if m := h.Messages[i]; h.Delegated || m.Role != wire.User || !m.Words {
+	if m := h.Messages[i]; h.Delegated || m.Role != wire.User || !m.Words || !strings.Contains(memory.FoldASCII(m.Raw), "lore:") {
 		return ""
 	}
 	// A client may have joined it to an earlier message that got no reply.

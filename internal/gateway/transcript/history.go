@@ -28,12 +28,18 @@ type History struct {
 // New chains a request's messages.
 func New(r *wire.Request, delegated bool) *History {
 	h := &History{Request: r, Start: r.Leading(), Delegated: delegated}
+	var seed memory.Hash
 	if id := r.Field("previous_response_id").Str; id != "" {
-		h.Seed = StoredLink(id)
+		seed = StoredLink(id)
 	}
-	h.Chain = make([]memory.Hash, h.Start, len(r.Messages))
-	h.Chain = extend(h.Chain, h.Seed, r.Messages[h.Start:])
+	h.ChainFrom(seed)
 	return h
+}
+
+// ChainFrom chains the messages on from where the provider's part of the
+// conversation ends.
+func (h *History) ChainFrom(seed memory.Hash) {
+	h.Seed, h.Chain = seed, extend(make([]memory.Hash, h.Start, len(h.Messages)), seed, h.Messages[h.Start:])
 }
 
 // StoredLink is the link for a response that the provider keeps under an id.

@@ -48,8 +48,6 @@ var openings = []struct {
 	{"What did we do so far?", memory.FromClient},
 	{"Called the Read tool with the following input", memory.FromClient},
 	{"The following tool was executed by the user", memory.FromClient},
-
-	{"Ran `", memory.FromTool},
 }
 
 // attribute yields the pieces of a user message's text with their origins.
@@ -83,6 +81,10 @@ func nextForeign(text string) (start, end int, origin memory.Origin) {
 			return 0, len(text), o.origin
 		}
 	}
+	// Pi's account of a command that the person ran.
+	if first, rest, _ := strings.Cut(text, "\n"); strings.HasPrefix(first, "Ran `") && strings.HasSuffix(first, "`") && (strings.HasPrefix(rest, "```") || strings.HasPrefix(rest, "(no output)")) {
+		return 0, len(text), memory.FromTool
+	}
 	for unclosed := map[string]bool{}; ; start++ {
 		i := strings.IndexByte(text[start:], '<')
 		if i < 0 {
@@ -92,6 +94,15 @@ func nextForeign(text string) (start, end int, origin memory.Origin) {
 		const maxName = 32
 		rest := text[start+1 : min(start+1+maxName, len(text))]
 		name := rest[:max(0, strings.IndexAny(rest, "> "))]
+		if strings.EqualFold(name, "private") {
+			// It has to stay in one piece to be redacted whole.
+			end := strings.LastIndex(memory.FoldASCII(text), "</private")
+			if end < start {
+				return len(text), len(text), memory.FromPerson
+			}
+			start = end
+			continue
+		}
 		// A person writes "<path>" in the middle of a sentence; a client starts a line with it.
 		startsLine := start == 0 || text[start-1] == '\n'
 		origin, known := tagged[name]

@@ -6,6 +6,7 @@ import (
 	"github.com/lore/lore/internal/gateway/transcript"
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/distill"
+	"github.com/lore/lore/internal/wire"
 )
 
 // A Cut is the recipe for a shorter prompt. The text is derived from the client's
@@ -162,5 +163,5 @@ func noted(h *transcript.History, i int) int {
 }
 
 func (s sizes) budget(h *transcript.History, tail int) int {
-	return min(s.observations, max(h.Tokens(h.Start, tail)/compression, minObservations))
+	return min(s.observations, max(h.Tokens(h.Start, tail)/compression-wire.Estimate(historyIntroduction), minObservations))
 }

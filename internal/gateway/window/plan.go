@@ -59,6 +59,8 @@ type Round struct {
 	After    transcript.Mark `json:"after"`
 	Seen     memory.Hash     `json:"seen"`
 	Messages []string        `json:"messages"`
+	// For is the Dialect of the request. No other can be given these messages.
+	For string `json:"for"`
 	// Pending are results that go with those of the client's own calls.
 	Pending []string `json:"pending,omitempty"`
 	// Stored is the link of the provider's own copy of the reply, if it keeps one.
@@ -80,12 +82,12 @@ type Day struct {
 //
 // If the history already has thinking that is bound to its prompt, nothing before
 // the newest message may change. The knowledge then comes as a delta, and the tool
-// waits for the first cut.
+// waits for the first cut. It is a delta too if the provider holds the history.
 func Start(h *transcript.History, k Knowledge, tool bool) Plan {
-	if !h.Protocol.BindsThinking() || !h.Signed(0) {
+	if h.Seed.IsZero() && (!h.Protocol.BindsThinking() || !h.Signed(0)) {
 		return Plan{Pin: k, Tool: tool}
 	}
-	p := Plan{Pin: Knowledge{Pack: pack.Pack{Truncated: k.Truncated}}}
+	p := Plan{Pin: Knowledge{Pack: pack.Pack{Truncated: k.Truncated}}, Tool: tool && !h.Seed.IsZero()}
 	p.Add(h, k)
 	return p
 }
@@ -107,9 +109,16 @@ func (p *Plan) voidThinking(h *transcript.History) {
 	}
 }
 
-// Holds reports whether a history still has the place where the plan was last
-// reset or cut, without which the edits before that cannot be repeated.
+// Dialect names a request's protocol and model.
+func Dialect(h *transcript.History) string { return h.Protocol.Name() + " " + h.Model() }
+
+// Holds reports whether a plan's edits can be repeated in a request: its history
+// still has the place where the plan was last reset or cut, and it is for the model
+// that gave the hidden rounds.
 func (p *Plan) Holds(h *transcript.History) bool {
+	if len(p.Rounds) > 0 && p.Rounds[0].For != Dialect(h) {
+		return false
+	}
 	return !p.Unthink && p.Cut == nil || h.Has(p.Since.Link) || h.Partial()
 }
 

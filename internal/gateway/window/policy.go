@@ -15,7 +15,7 @@ type Limits struct {
 	Scale float64
 
 	// Read and Write are the prices of a cached token and of caching one, relative
-	// to a plain one. Cold is set if the cache has expired.
+	// to a plain one. Cold is set if none of the messages are cached anyway.
 	Read, Write float64
 	Cold        bool
 
@@ -33,7 +33,7 @@ const (
 	Uncut   Reason = ""
 	Full    Reason = "cut to fit the window"
 	Paying  Reason = "cut to save on later requests"
-	Expired Reason = "cut while the cache had expired"
+	Expired Reason = "cut while nothing was cached"
 )
 
 const (
@@ -62,6 +62,9 @@ func (l Limits) goal() int { return l.share(cutTo) }
 
 // Fits reports whether a prompt of the estimated size is within the window.
 func (l Limits) Fits(tokens int) bool { return tokens <= l.share(1) }
+
+// Room returns how many estimated tokens can still be added to a prompt.
+func (l Limits) Room(tokens int) int { return max(0, l.share(0.95)-tokens) }
 
 // Due returns why a prompt should be cut now, if it should.
 //

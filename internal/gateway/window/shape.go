@@ -24,7 +24,7 @@ type shape struct {
 	opening, tail, raw int
 	ask                int             // the current request, or -1
 	kept               map[int]bool    // messages before the tail that stay
-	repeated           map[string]bool // ids of calls that are made again later
+	repeated           map[result]bool // of calls that are made again later
 	observations       string
 
 	done   map[int]reshaped
@@ -62,37 +62,46 @@ func (w *Window) shapeOf(h *transcript.History, p *Plan, since int) *shape {
 	return s
 }
 
-// keep chooses the system messages in [from, to) that stay: all that Lore cannot
-// read, and of the others the latest, once each, within a budget.
+// keep chooses the system messages in [from, to) that stay: the latest, once each,
+// within a budget. Of those that Lore cannot read, the last always stays, and so do
+// the small ones, which may declare a tool.
 func keep(h *transcript.History, from, to, budget int) map[int]bool {
-	kept, seen := map[int]bool{}, map[[16]byte]bool{}
+	const small = 100 // tokens
+	kept, seen, opaque := map[int]bool{}, map[[16]byte]bool{}, 0
 	for i := to - 1; i >= from; i-- {
 		switch m := h.Messages[i]; {
 		case m.Role != wire.System:
-		case m.Opaque:
-			kept[i] = true
-		case !seen[m.Hash] && m.Tokens <= budget:
+		case m.Opaque && (opaque == 0 || m.Tokens <= small):
+			kept[i], opaque = true, opaque+1
+		case (m.Opaque || !seen[m.Hash]) && m.Tokens <= budget:
 			kept[i], seen[m.Hash], budget = true, true, budget-m.Tokens
 		}
 	}
 	return kept
 }
 
-// repeatedReads finds the calls in [from, to) that name a file and are made again,
-// unchanged, before to. Only the last one's result is current.
-func repeatedReads(h *transcript.History, from, to int) map[string]bool {
-	repeated, latest := map[string]bool{}, map[string]string{}
+// A result is known by its message too, since some servers give every call one id.
+type result struct {
+	message int
+	callID  string
+}
+
+// repeatedReads finds the results in [from, to) of calls that name a file and are
+// made again, unchanged, before to. Only the last one is current.
+func repeatedReads(h *transcript.History, from, to int) map[result]bool {
+	repeated, reads, latest := map[result]bool{}, map[string]string{}, map[string]result{}
 	for i := from; i < to; i++ {
-		if h.Messages[i].Calls == 0 {
-			continue
-		}
 		for _, part := range h.Parts(i) {
-			if call := part.Tool + part.Text; part.Kind == wire.Call && strings.Contains(strings.ToLower(part.Text), `path"`) {
-				repeated[strings.Clone(latest[call])], latest[call] = true, part.CallID
+			switch read, isRead := reads[part.CallID]; {
+			case part.Kind == wire.Call && strings.Contains(strings.ToLower(part.Text), `path"`):
+				reads[part.CallID] = part.Tool + part.Text
+			case part.Kind == wire.Result && isRead:
+				repeated[latest[read]], latest[read] = true, result{i, strings.Clone(part.CallID)}
+				delete(reads, part.CallID)
 			}
 		}
 	}
-	delete(repeated, "")
+	delete(repeated, result{})
 	return repeated
 }
 
@@ -155,7 +164,7 @@ func (s *shape) shorten(h *transcript.History, i int, part wire.Part) (string, b
 		return part.Text, old
 	case part.Kind == wire.Call && (old || limit > 0 && wire.Estimate(part.Text) > limit):
 		return distill.MaskCall(stored(part))
-	case part.Kind == wire.Result && (old || s.repeated[part.CallID]):
+	case part.Kind == wire.Result && (old || s.repeated[result{i, part.CallID}]):
 		if note, ok := distill.Mask(stored(part)); ok || part.Tokens == 0 {
 			return note, ok
 		}

@@ -16,8 +16,8 @@ var (
 	recallSchema string
 )
 
-// Recall is the tool through which a model searches the memory. A change to it
-// changes the prompt of every conversation under way, which costs each a reset.
+// Recall is the tool through which a model searches the memory. Every request
+// pays for its words, and a change to them changes the prompt of every conversation under way, which costs each a reset.
 var Recall = wire.ToolSpec{Name: "recall", Description: strings.TrimSpace(recallDescription), Schema: strings.TrimSpace(recallSchema)}
 
 // A Window applies one run's plans to its requests. It remembers what it has
@@ -88,7 +88,7 @@ func (w *Window) Apply(h *transcript.History, p *Plan) Prompt {
 // replay puts a hidden round in the place of the reply that the client saw, and
 // returns the tokens that this adds.
 func replay(h *transcript.History, d *wire.Draft, r Round, unthink func(start int) bool) int {
-	if !r.Stored.IsZero() && r.Stored == h.Seed {
+	if !h.Seed.IsZero() && (r.Stored == h.Seed || r.Seen == h.Seed) {
 		d.Slots[0].Before = append(d.Slots[0].Before, r.Pending...)
 		return 0
 	}

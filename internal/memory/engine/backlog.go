@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,25 +15,29 @@ import (
 const (
 	// maxBacklog is how many bytes deferred writes may keep in memory.
 	maxBacklog = 128 << 20
-	// lastChance is how long closing waits for them.
+	// Recordings that nobody waits for gather for this long, and share a commit.
+	gatherTime = 50 * time.Millisecond
+	maxGroup   = 64
+	// lastChance is how long closing waits for what is deferred.
 	lastChance = 6 * time.Second
 )
 
-// Defer runs fn behind the caller, after everything deferred before it, and
-// again for as long as the store is unavailable. The channel closes when it is
-// done.
-//
-// size is the memory that fn holds on to. If the backlog is too large for it, fn
-// is dropped, so work with a size must be work that can be caught up on later.
-func (e *Engine) Defer(size int, fn func(context.Context) error) <-chan struct{} {
-	return e.backlog.add(size, fn)
+// Defer runs fn behind the caller, after everything deferred before it, and again
+// for as long as the store is unavailable. The channel closes when it is done.
+func (e *Engine) Defer(fn func(context.Context) error) <-chan struct{} {
+	defer e.backlog.hurry()
+	return e.backlog.add(job{fn: fn})
 }
 
 // Settled returns a channel that closes once all that is deferred now is done.
 func (e *Engine) Settled() <-chan struct{} {
-	e.backlog.mu.Lock()
-	defer e.backlog.mu.Unlock()
-	return e.backlog.last
+	b := e.backlog
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.jobs) > 0 {
+		b.hurry()
+	}
+	return b.last
 }
 
 // Stalled reports whether a deferred write has been failing or waiting for so
@@ -43,83 +48,123 @@ func (e *Engine) Stalled() bool {
 	return len(e.backlog.jobs) > 0 && time.Since(e.backlog.jobs[0].added) > time.Second
 }
 
+// A job is a function or a recording.
 type job struct {
-	fn    func(context.Context) error
-	size  int
-	added time.Time
-	done  chan struct{}
+	fn        func(context.Context) error
+	recording *Deferred
+	size      int
+	added     time.Time
+	done      chan struct{}
 }
 
 type backlog struct {
-	health *Health
-	stop   context.CancelFunc
-	ctx    context.Context
+	engine  *Engine
+	ctx     context.Context
+	stop    context.CancelFunc
+	hurried chan struct{}
 
 	mu   sync.Mutex
-	jobs []job // the first is running
+	jobs []job // the first ones may be running
 	size int
 	last chan struct{} // of the newest job
 }
 
-func startBacklog(health *Health) *backlog {
-	b := &backlog{health: health, last: make(chan struct{})}
+func newBacklog(e *Engine) *backlog {
+	b := &backlog{engine: e, hurried: make(chan struct{}, 1), last: make(chan struct{})}
 	b.ctx, b.stop = context.WithCancel(context.Background())
 	close(b.last)
 	return b
 }
 
-func (b *backlog) add(size int, fn func(context.Context) error) <-chan struct{} {
+func (b *backlog) hurry() {
+	select {
+	case b.hurried <- struct{}{}:
+	default:
+	}
+}
+
+func (b *backlog) add(j job) <-chan struct{} {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if size > 0 && b.size > 0 && b.size+size > maxBacklog {
-		b.health.Report("backlog", errors.New("full; conversations are caught up on at their next request"))
+	if j.size > 0 && b.size > 0 && b.size+j.size > maxBacklog {
+		b.engine.Health.Report("backlog", errors.New("full; conversations are caught up on at their next request"))
 		return b.last
 	}
-	b.last = make(chan struct{})
-	b.jobs, b.size = append(b.jobs, job{fn, size, time.Now(), b.last}), b.size+size
+	j.added, j.done = time.Now(), make(chan struct{})
+	b.jobs, b.size, b.last = append(b.jobs, j), b.size+j.size, j.done
+	if b.size > maxBacklog/16 {
+		b.hurry()
+	}
 	if len(b.jobs) == 1 {
-		go b.drain(b.jobs[0])
+		go b.drain()
 	}
-	return b.last
+	return j.done
 }
 
-func (b *backlog) drain(j job) {
+// drain runs rounds of jobs until there are none.
+func (b *backlog) drain() {
 	for more := true; more; {
-		b.run(j)
-		done := j.done
-		b.mu.Lock()
-		b.jobs[0] = job{}
-		b.jobs, b.size = b.jobs[1:], b.size-j.size
-		if more = len(b.jobs) > 0; more {
-			j = b.jobs[0]
-		} else {
-			b.health.Report("backlog", nil)
+		select {
+		case <-b.hurried:
+		case <-time.After(gatherTime):
 		}
+		b.mu.Lock()
+		round := slices.Clone(b.jobs)
 		b.mu.Unlock()
-		close(done)
+		for len(round) > 0 {
+			n := 1
+			for n < min(len(round), maxGroup) && round[0].recording != nil && round[n].recording != nil {
+				n++
+			}
+			b.run(round[:n])
+			more = b.finish(n)
+			clear(round[:n])
+			round = round[n:]
+		}
 	}
 }
 
-func (b *backlog) run(j job) {
+// finish takes the first n jobs off, and reports whether others are left.
+func (b *backlog) finish(n int) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, j := range b.jobs[:n] {
+		b.size -= j.size
+		close(j.done)
+	}
+	if b.jobs = slices.Delete(b.jobs, 0, n); len(b.jobs) == 0 {
+		b.engine.Health.Report("backlog", nil)
+	}
+	return len(b.jobs) > 0
+}
+
+// run runs one function, or recordings together.
+func (b *backlog) run(group []job) {
+	fn := group[0].fn
+	if fn == nil {
+		var recordings []*Deferred
+		for _, j := range group {
+			recordings = append(recordings, j.recording)
+		}
+		fn = func(ctx context.Context) error { return b.engine.recordDeferred(ctx, recordings) }
+	}
 	for pause := 10 * time.Millisecond; b.ctx.Err() == nil; pause = min(2*pause, time.Second) {
-		err := guarded(func() error { return j.fn(b.ctx) })
-		if b.health.Report("recording", err); !errors.Is(err, store.ErrUnavailable) {
-			return
+		err := guarded(func() error { return fn(b.ctx) })
+		if b.engine.Health.Report("recording", err); errors.Is(err, store.ErrUnavailable) {
+			time.Sleep(pause)
+			continue
 		}
-		select {
-		case <-time.After(pause):
-		case <-b.ctx.Done():
+		for i := 0; err != nil && len(group) > 1 && i < len(group); i++ {
+			b.run(group[i : i+1]) // so that one that is at fault fails alone
 		}
+		return
 	}
 }
 
 func (b *backlog) close() error {
 	defer b.stop()
-	b.mu.Lock()
-	last := b.last
-	b.mu.Unlock()
 	select {
-	case <-last:
+	case <-b.engine.Settled():
 		return nil
 	case <-time.After(lastChance):
 		return errors.New("some messages could not be stored; they are caught up on if their conversations go on")

@@ -37,7 +37,7 @@ func Open(ctx context.Context, env config.Env) (*Engine, error) {
 		e.working[work] = make(chan struct{}, 1)
 	}
 	e.Refiner = newRefiner(e, env)
-	e.backlog = startBacklog(e.Health)
+	e.backlog = newBacklog(e)
 	return e, nil
 }
 
@@ -49,15 +49,21 @@ func (e *Engine) Close() error {
 // write runs fn as one write by an actor, whose project and agent it creates if
 // they are new. fn gets the actor with the tier that the store holds for it.
 func (e *Engine) write(ctx context.Context, a Actor, fn func(context.Context, *store.Tx, Actor) error) error {
-	return e.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
-		if len(a.aliases) > 0 {
-			if err := tx.PutProject(ctx, a.Project, a.aliases); err != nil {
-				return err
-			}
-		}
-		if a.Trust, err = tx.Admit(ctx, a.Project.ID, a.Agent, a.Trust); err != nil {
+	return e.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		a, err := admit(ctx, tx, a)
+		if err != nil {
 			return err
 		}
 		return fn(ctx, tx, a)
 	})
+}
+
+func admit(ctx context.Context, tx *store.Tx, a Actor) (_ Actor, err error) {
+	if len(a.aliases) > 0 {
+		if err := tx.PutProject(ctx, a.Project, a.aliases); err != nil {
+			return a, err
+		}
+	}
+	a.Trust, err = tx.Admit(ctx, a.Project.ID, a.Agent, a.Trust)
+	return a, err
 }

@@ -50,11 +50,19 @@ func (f *fixture) must(err error) {
 
 // say records a person's messages in a run.
 func (f *fixture) say(run string, texts ...string) {
-	rec := engine.Recording{Run: memory.Run{ID: run + "-0000000", RootID: run + "-0000000", ProjectID: f.owner.Project.ID, Agent: engine.Owner}}
+	var events []memory.Event
 	for _, text := range texts {
-		rec.Events = append(rec.Events, memory.Event{Kind: memory.Message, Origin: memory.FromPerson, Text: text})
+		events = append(events, memory.Event{Kind: memory.Message, Origin: memory.FromPerson, Text: text})
 	}
-	f.must(f.Record(f.t.Context(), f.owner, rec))
+	f.record(run, events...)
+	<-f.Settled()
+}
+
+func (f *fixture) record(run string, events ...memory.Event) {
+	f.Record(engine.Deferred{
+		Actor: f.owner, Run: memory.Run{ID: run + "-0000000", RootID: run + "-0000000", ProjectID: f.owner.Project.ID, Agent: engine.Owner},
+		After: func(memory.Head) engine.Recording { return engine.Recording{Events: events} },
+	})
 }
 
 func (f *fixture) recall(q engine.Question) (texts []string) {
@@ -162,10 +170,8 @@ func TestErasingTakesOnlyWhatDerivesFromItAlone(t *testing.T) {
 
 	// History that comes again does not bring an erased fact back.
 	f.erase((*store.Erasure).Fact, facts[0].ID)
-	f.must(f.Record(t.Context(), f.owner, engine.Recording{
-		Run:    memory.Run{ID: "c", RootID: "c", ProjectID: f.owner.Project.ID},
-		Events: []memory.Event{{Kind: memory.Message, Origin: memory.FromPerson, Text: "Hello. Always use pnpm.", Replayed: true}},
-	}))
+	f.record("c", memory.Event{Kind: memory.Message, Origin: memory.FromPerson, Text: "Hello. Always use pnpm.", Replayed: true})
+	<-f.Settled()
 	if facts := f.facts(); len(facts) > 0 {
 		t.Errorf("it came back: %+v", facts)
 	}
@@ -224,5 +230,15 @@ func TestProcessesThatWorkTogetherDoEachThingOnce(t *testing.T) {
 	f.must(f.Distill(t.Context()))
 	if left, _ := f.Store.FirstGeneration(t.Context(), f.owner.Reader(), "a-0000000", 0); len(left) != len(observations)-1 {
 		t.Errorf("%d observations of %d are left", len(left), len(observations))
+	}
+}
+
+func TestARecordingThatFailsTakesNoOtherWithIt(t *testing.T) {
+	f := start(t)
+	f.record("a", memory.Event{Kind: memory.Message, Origin: memory.FromPerson, Text: "The first walrus."})
+	f.record("b", memory.Event{Kind: memory.Message, Origin: "nobody", Text: "The second walrus."})
+	f.say("c", "The third walrus.")
+	if got := f.recall(engine.Question{Query: "walrus"}); len(got) != 2 {
+		t.Errorf("found %q", got)
 	}
 }

@@ -31,7 +31,7 @@ func (e *Engine) MintKey(ctx context.Context, a Actor, upstream string) (string,
 // KeyUsed notes, behind the caller, that a request came with a key.
 func (e *Engine) KeyUsed(k memory.Key) {
 	if !k.Used {
-		e.Defer(0, func(ctx context.Context) error {
+		e.Defer(func(ctx context.Context) error {
 			return e.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.MarkKeyUsed(ctx, k.ID) })
 		})
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -12,53 +13,108 @@ import (
 
 // A Recording is what one request or reply adds to a run.
 type Recording struct {
-	// Run is as it was when it began. It is stored if it is new.
-	Run memory.Run
 	// Events are appended, except replayed ones that the session already holds or
 	// that were erased.
 	Events []memory.Event
-	// Withheld events are not stored. They leave tombstones, so that they are not
-	// when they come again either.
-	Withheld []memory.Event
+	// Withheld are the Tombstones of events that are not to be stored, now or when
+	// they come again.
+	Withheld []memory.Hash
 	// Head, unless it is zero, is where the run now stands, and Links lead there.
 	Head  memory.Head
 	Links []memory.Hash
 	Bills []memory.Bill
 }
 
-// Record stores a recording in one transaction. If a person states a rule in it,
-// that is a fact by the time it returns.
-func (e *Engine) Record(ctx context.Context, a Actor, rec Recording) error {
-	events, withheld := redactAll(rec.Events), redactAll(rec.Withheld)
-	err := e.writeRun(ctx, a, rec.Run, func(ctx context.Context, tx *store.Tx, a Actor) error {
-		for _, event := range withheld {
-			if err := tx.Bury(ctx, a.Project.ID, event.Hash()); err != nil {
+// A Deferred recording is worked out when its turn comes, from where its run then
+// stands in the store. So whatever was lost before it is caught up on.
+type Deferred struct {
+	Actor Actor
+	// Run is as it was when it began. It is stored if it is new.
+	Run   memory.Run
+	After func(stored memory.Head) Recording
+	// Size is the memory that After holds on to. One with a size is dropped if the
+	// backlog is too large for it.
+	Size int
+}
+
+// Record stores a recording behind the caller, as Defer would. If a person states a
+// rule in it, that is a fact by the time the channel closes, which Settled hastens.
+func (e *Engine) Record(d Deferred) <-chan struct{} {
+	return e.backlog.add(job{recording: &d, size: d.Size})
+}
+
+// recordDeferred stores recordings in one transaction.
+func (e *Engine) recordDeferred(ctx context.Context, deferred []*Deferred) error {
+	recordings, heads, hasRule := make([]Recording, len(deferred)), map[string]memory.Head{}, false
+	for i, d := range deferred {
+		if _, known := heads[d.Run.ID]; !known {
+			stored, err := e.Store.Run(ctx, d.Actor.Reader(), d.Run.ID)
+			if errors.Is(err, memory.ErrNotFound) {
+				stored = d.Run
+			} else if err != nil {
+				return err
+			}
+			heads[d.Run.ID] = stored.Head
+		}
+		rec := d.After(heads[d.Run.ID])
+		rec.Events = redactAll(rec.Events)
+		recordings[i], heads[d.Run.ID] = rec, cmp.Or(rec.Head, heads[d.Run.ID])
+		hasRule = hasRule || slices.ContainsFunc(rec.Events, func(event memory.Event) bool { return len(rulesIn(event)) > 0 })
+	}
+	err := e.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
+		actors := map[string]Actor{} // by run
+		for i, d := range deferred {
+			a, known := actors[d.Run.ID]
+			if !known {
+				if a, err = admitRun(ctx, tx, d.Actor, d.Run); err != nil {
+					return err
+				}
+				actors[d.Run.ID] = a
+			}
+			if err := record(ctx, tx, a, d.Run, recordings[i]); err != nil {
 				return err
 			}
 		}
-		if err := addBills(ctx, tx, rec.Bills); err != nil {
-			return err
-		}
-		var fresh []memory.Event
-		for _, event := range events {
-			if known, err := isKnown(ctx, tx, rec.Run, event); err != nil {
-				return err
-			} else if !known {
-				event.RunID, event.Agent, event.Trust = rec.Run.ID, a.Agent, a.Trust
-				fresh = append(fresh, event)
-			}
-		}
-		if err := tx.Append(ctx, a.Project.ID, fresh); err != nil || rec.Head == (memory.Head{}) {
-			return err
-		}
-		return tx.MoveHead(ctx, rec.Run.ID, rec.Head, rec.Links)
+		return nil
 	})
-	if err == nil && slices.ContainsFunc(events, func(event memory.Event) bool { return len(rulesIn(event)) > 0 }) {
+	if err == nil && hasRule {
 		// A failure here is no failure to record: the background work tries again.
 		e.Health.Report("extraction", e.Extract(ctx))
 	}
 	e.nudge()
 	return err
+}
+
+func record(ctx context.Context, tx *store.Tx, a Actor, run memory.Run, rec Recording) error {
+	for _, hash := range rec.Withheld {
+		if err := tx.Bury(ctx, a.Project.ID, hash); err != nil {
+			return err
+		}
+	}
+	if err := addBills(ctx, tx, rec.Bills); err != nil {
+		return err
+	}
+	var fresh []memory.Event
+	for _, event := range rec.Events {
+		if known, err := isKnown(ctx, tx, run, event); err != nil {
+			return err
+		} else if !known {
+			event.RunID, event.Agent, event.Trust = run.ID, a.Agent, a.Trust
+			fresh = append(fresh, event)
+		}
+	}
+	if err := tx.Append(ctx, a.Project.ID, fresh); err != nil || rec.Head == (memory.Head{}) {
+		return err
+	}
+	return tx.MoveHead(ctx, run.ID, rec.Head, rec.Links)
+}
+
+// Tombstones returns the hashes that events would be stored under.
+func Tombstones(events ...memory.Event) (hashes []memory.Hash) {
+	for _, event := range redactAll(events) {
+		hashes = append(hashes, event.Hash())
+	}
+	return hashes
 }
 
 func redactAll(events []memory.Event) []memory.Event {
@@ -81,35 +137,26 @@ func isKnown(ctx context.Context, tx *store.Tx, run memory.Run, event memory.Eve
 	return tx.Recorded(ctx, run.RootID, hash)
 }
 
-func (e *Engine) writeRun(ctx context.Context, a Actor, run memory.Run, fn func(context.Context, *store.Tx, Actor) error) error {
-	return e.write(ctx, a, func(ctx context.Context, tx *store.Tx, a Actor) error {
-		if err := tx.AddRun(ctx, run, a.Trust); err != nil {
-			return err
-		}
-		return fn(ctx, tx, a)
-	})
-}
-
-// StoredHead returns where a run stands in the store, which may be behind where
-// it stands in memory.
-func (e *Engine) StoredHead(ctx context.Context, a Actor, run memory.Run) (memory.Head, error) {
-	stored, err := e.Store.Run(ctx, a.Reader(), run.ID)
-	if errors.Is(err, memory.ErrNotFound) {
-		return run.Head, nil
+func admitRun(ctx context.Context, tx *store.Tx, a Actor, run memory.Run) (Actor, error) {
+	a, err := admit(ctx, tx, a)
+	if err != nil {
+		return a, err
 	}
-	return stored.Head, err
+	return a, tx.AddRun(ctx, run, a.Trust)
 }
 
 // SavePlan stores a run's plan, with the prefixed ids of what it quotes.
 func (e *Engine) SavePlan(ctx context.Context, a Actor, run memory.Run, plan []byte, quotes []string) error {
-	return e.writeRun(ctx, a, run, func(ctx context.Context, tx *store.Tx, a Actor) error {
+	return e.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		a, err := admitRun(ctx, tx, a, run)
+		if err != nil {
+			return err
+		}
 		return tx.PutPlan(ctx, a.Reader(), run.ID, plan, quotes)
 	})
 }
 
-// SetAmnesia turns recording off or on for a run's whole session.
-func (e *Engine) SetAmnesia(ctx context.Context, a Actor, run memory.Run, on bool) error {
-	return e.writeRun(ctx, a, run, func(ctx context.Context, tx *store.Tx, _ Actor) error {
-		return tx.SetAmnesia(ctx, run.RootID, on)
-	})
+// Choose stores a person's choices for a run's whole session.
+func (e *Engine) Choose(ctx context.Context, a Actor, run memory.Run, c memory.Choices) error {
+	return e.write(ctx, a, func(ctx context.Context, tx *store.Tx, _ Actor) error { return tx.PutChoices(ctx, run, c) })
 }

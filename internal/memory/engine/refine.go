@@ -187,7 +187,7 @@ func (r *Refiner) submit(ctx context.Context, account Account, observations []me
 
 func (r *Refiner) store(ctx context.Context, write func(context.Context, *store.Tx) error) error {
 	select {
-	case <-r.engine.Defer(0, func(ctx context.Context) error { return r.engine.Store.Write(ctx, write) }):
+	case <-r.engine.Defer(func(ctx context.Context) error { return r.engine.Store.Write(ctx, write) }):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

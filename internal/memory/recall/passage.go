@@ -25,7 +25,7 @@ type Passage struct {
 
 // Passage finds the best passage of a text.
 func (q Query) Passage(text string) Passage {
-	folded := lowerASCII(text[:min(len(text), MaxIndexed)])
+	folded := memory.FoldASCII(text[:min(len(text), MaxIndexed)])
 	start, end, coverage := q.densest(folded)
 	literal := strings.Index(folded, q.literal)
 	if literal >= 0 && (len(q.Phrase) > 1 || coverage == 0) {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/lore/lore/internal/memory"
 )
 
 // A long query is searched by its start.
@@ -30,7 +32,7 @@ type Query struct {
 func Parse(text string) Query {
 	text = text[:min(len(text), maxQueryBytes)]
 	sequence, extras := new(Analyzer).analyze(text)
-	q := Query{Phrase: sequence[:min(len(sequence), maxQueryTerms)], literal: lowerASCII(strings.Trim(text, "\"'` \t\r\n"))}
+	q := Query{Phrase: sequence[:min(len(sequence), maxQueryTerms)], literal: memory.FoldASCII(strings.Trim(text, "\"'` \t\r\n"))}
 	q.Keywords = distinct(nil, sequence, func(term string) bool { return !stopWords()[term] })
 	if q.Keywords == nil {
 		q.Keywords = distinct(nil, sequence, func(string) bool { return true })
@@ -60,14 +62,3 @@ var stopWords = sync.OnceValue(func() map[string]bool {
 	}
 	return set
 })
-
-// lowerASCII folds case and keeps every byte where it is.
-func lowerASCII(text string) string {
-	folded := []byte(text)
-	for i, b := range folded {
-		if b >= 'A' && b <= 'Z' {
-			folded[i] = b + 'a' - 'A'
-		}
-	}
-	return string(folded)
-}

@@ -107,7 +107,8 @@ func (e *Erasure) event(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	return e.tx.voidPlansQuoting(ctx, memory.EventPrefix+id)
+	handle := id[:len(memory.Hash{}.Handle())]
+	return errors.Join(e.tx.voidPlansQuoting(ctx, memory.EventPrefix+id), e.tx.voidPlansQuoting(ctx, memory.EventPrefix+handle))
 }
 
 // Observation erases an observation.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -10,18 +11,26 @@ import (
 // PutPlan stores a run's plan with the prefixed ids of what it quotes. If one of
 // those is already gone, the plan is stored void, as erasing would have left it.
 func (tx *Tx) PutPlan(ctx context.Context, r memory.Reader, run string, body []byte, quotes []string) error {
+	before, err := all(ctx, tx.View, value[string], `SELECT quoted_id FROM plan_quotes WHERE run_id = $1`, run)
+	if err != nil {
+		return err
+	}
+	stale := map[string]bool{}
+	for _, id := range before {
+		stale[id] = true
+	}
 	for _, id := range quotes {
-		added, err := all(ctx, tx.View, value[string], `INSERT INTO plan_quotes VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING quoted_id`, run, id)
-		if err != nil {
+		if stale[id] {
+			delete(stale, id)
+		} else if visible, err := tx.Visible(ctx, r, id); err != nil || !visible {
+			return cmp.Or(err, tx.voidPlan(ctx, run))
+		} else if err := tx.exec(ctx, `INSERT INTO plan_quotes VALUES ($1, $2)`, run, id); err != nil {
 			return err
 		}
-		if len(added) == 0 {
-			continue
-		}
-		if ok, err := tx.Visible(ctx, r, id); err != nil {
+	}
+	for id := range stale {
+		if err := tx.exec(ctx, `DELETE FROM plan_quotes WHERE run_id = $1 AND quoted_id = $2`, run, id); err != nil {
 			return err
-		} else if !ok {
-			return tx.voidPlan(ctx, run)
 		}
 	}
 	return tx.exec(ctx, `INSERT INTO plans VALUES ($1, $2) ON CONFLICT (run_id) DO UPDATE SET body = excluded.body`, run, string(body))
@@ -56,7 +65,8 @@ func (v View) Plan(ctx context.Context, r memory.Reader, run string) ([]byte, er
 	return one(ctx, v, value[[]byte], text, a...)
 }
 
-// Visible reports whether the reader can still see what a prefixed id names.
+// Visible reports whether the reader can still see what a prefixed id names. An
+// event may be named by its handle.
 func (v View) Visible(ctx context.Context, r memory.Reader, prefixed string) (bool, error) {
 	var a args
 	var text string
@@ -66,7 +76,7 @@ func (v View) Visible(ctx context.Context, r memory.Reader, prefixed string) (bo
 	case memory.ObservationPrefix:
 		text = `SELECT 1 FROM observations o WHERE o.id = ` + a.add(id) + ` AND ` + a.seesText(r, "o")
 	case memory.EventPrefix:
-		text = `SELECT 1 FROM events e WHERE e.id = ` + a.add(id) + ` AND ` + a.seesText(r, "e")
+		text = `SELECT 1 FROM events e WHERE ` + a.startsWith("e.id", id) + ` AND +` + a.seesText(r, "e")
 	default:
 		return false, fmt.Errorf("id %q has no prefix", prefixed)
 	}

@@ -9,11 +9,11 @@ import (
 	"github.com/lore/lore/internal/memory"
 )
 
-const runColumns = `r.id, r.project_id, r.agent, r.session, r.thread, r.root_id, r.parent_id, r.dir, r.private, r.asked, r.replied, r.stored, r.answered, r.created_at`
+const runColumns = `r.id, r.project_id, r.agent, r.session, r.thread, r.root_id, r.parent_id, r.dir, r.private, r.asked, r.replied, r.stored, r.answered, r.withheld, r.created_at`
 
 func runFields(r *memory.Run) []any {
 	return []any{&r.ID, &r.ProjectID, &r.Agent, &r.Session, &r.Thread, &r.RootID, &r.ParentID, &r.Dir, &r.Private,
-		hashColumn(&r.Head.Asked), hashColumn(&r.Head.Replied), hashColumn(&r.Head.Stored), &r.Head.Answered, timeColumn(&r.CreatedAt)}
+		hashColumn(&r.Head.Asked), hashColumn(&r.Head.Replied), hashColumn(&r.Head.Stored), &r.Head.Answered, &r.Head.Withheld, timeColumn(&r.CreatedAt)}
 }
 
 // AddRun stores a run, unless it exists.
@@ -32,20 +32,20 @@ func (tx *Tx) MoveHead(ctx context.Context, run string, h memory.Head, links []m
 			return err
 		}
 	}
-	return tx.exec(ctx, `UPDATE runs SET asked = $2, replied = $3, stored = $4, answered = $5, updated_at = $6 WHERE id = $1`,
-		run, hashColumn(&h.Asked), hashColumn(&h.Replied), hashColumn(&h.Stored), h.Answered, timeColumn(&tx.now))
+	return tx.exec(ctx, `UPDATE runs SET asked = $2, replied = $3, stored = $4, answered = $5, withheld = $6, updated_at = $7 WHERE id = $1`,
+		run, hashColumn(&h.Asked), hashColumn(&h.Replied), hashColumn(&h.Stored), h.Answered, h.Withheld, timeColumn(&tx.now))
 }
 
-// SetAmnesia turns recording off or on for the session with the given root run.
-func (tx *Tx) SetAmnesia(ctx context.Context, root string, on bool) error {
-	return tx.exec(ctx, `UPDATE runs SET amnesia = $2 WHERE id = $1`, root, on)
+// PutChoices stores the choices for a run's session.
+func (tx *Tx) PutChoices(ctx context.Context, r memory.Run, c memory.Choices) error {
+	return tx.exec(ctx, `INSERT INTO choices VALUES ($1, $2, $3, $4, $5) ON CONFLICT (root_id) DO UPDATE SET amnesia = $3, had_amnesia = $4, warm = $5`,
+		r.RootID, r.ProjectID, c.Amnesia, c.HadAmnesia, c.Warm)
 }
 
-// Amnesia reports whether recording is off for the session with the given root run.
-func (v View) Amnesia(ctx context.Context, r memory.Reader, root string) (bool, error) {
-	var a args
-	text := `SELECT 1 FROM runs r WHERE r.id = ` + a.add(root) + ` AND r.amnesia AND ` + a.seesRun(r, "r")
-	return v.exists(ctx, text, a...)
+// Choices returns the choices for the session with the given root run, if it has any.
+func (v View) Choices(ctx context.Context, r memory.Reader, root string) (memory.Choices, error) {
+	return one(ctx, v, func(c *memory.Choices) []any { return []any{&c.Amnesia, &c.HadAmnesia, &c.Warm} },
+		`SELECT amnesia, had_amnesia, warm FROM choices WHERE root_id = $1 AND project_id = $2`, root, r.Project)
 }
 
 // Run returns the run whose id starts with id, or else the first run of the

@@ -54,6 +54,10 @@ func (Protocol) Decode(message string) (wire.Role, []wire.Part) {
 		return wire.Assistant, []wire.Part{unknown} // a tool that the provider runs
 	}
 	// Compactions and messages between agents are context that must stay.
+	if text := wire.Prose(wire.Content(item.Get("content"), wire.Block)); text != "" {
+		unknown.Tokens = max(0, unknown.Tokens-wire.Estimate(text))
+		return wire.System, []wire.Part{unknown, {Kind: wire.Text, Text: text}}
+	}
 	return wire.System, []wire.Part{unknown}
 }
 

@@ -63,11 +63,11 @@ CREATE TABLE runs (
     dir        TEXT NOT NULL,
     trust      TEXT NOT NULL,
     private    INTEGER NOT NULL,
-    amnesia    INTEGER NOT NULL DEFAULT 0, -- on a root run, for its whole session
     asked      TEXT NOT NULL,              -- the head of the hash chain
     replied    TEXT NOT NULL,
     stored     TEXT NOT NULL,
     answered   INTEGER NOT NULL,
+    withheld   INTEGER NOT NULL DEFAULT 0, -- the last request was not to be stored
     observed   INTEGER NOT NULL DEFAULT 0, -- the seq up to which its events have observations
     condensed  INTEGER NOT NULL DEFAULT 0, -- and those have been condensed
     created_at TEXT NOT NULL,
@@ -76,6 +76,15 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_session ON runs (project_id, session, thread);
 CREATE INDEX runs_by_root ON runs (root_id);
 CREATE INDEX runs_by_parent ON runs (parent_id);
+
+-- What a person has chosen for a session: for all the runs with one root.
+CREATE TABLE choices (
+    root_id     TEXT PRIMARY KEY,
+    project_id  TEXT NOT NULL REFERENCES projects,
+    amnesia     INTEGER NOT NULL,
+    had_amnesia INTEGER NOT NULL,
+    warm        INTEGER -- NULL leaves it to the settings
+) STRICT;
 
 -- One row per message seen: the hash of the conversation up to and including it.
 CREATE TABLE links (

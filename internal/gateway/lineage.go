@@ -1,0 +1,98 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/lore/lore/internal/gateway/transcript"
+	"github.com/lore/lore/internal/gateway/window"
+	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/engine"
+	"github.com/lore/lore/internal/memory/store"
+)
+
+// adopt returns a stored run's state in memory, loading it if need be.
+func (rs *runs) adopt(ctx context.Context, a engine.Actor, stored memory.Run) *run {
+	if r, ok := rs.byID.Get(stored.ID); ok {
+		return r
+	}
+	reader, s := a.Reader(), rs.engine.Store
+	choices, err := s.Choices(ctx, reader, stored.RootID)
+	if err != nil && !errors.Is(err, memory.ErrNotFound) {
+		choices.Amnesia = true
+		rs.engine.Health.Report("conversation "+stored.ID[:8], fmt.Errorf("it may have had amnesia, so it is not stored until /lore:amnesia:off: %w", err))
+	}
+	r := &run{Run: stored, head: stored.Head, choices: rs.session(stored.RootID, choices)}
+	if body, err := s.Plan(ctx, reader, stored.ID); !errors.Is(err, memory.ErrNotFound) {
+		if r.state = planned; err != nil || json.Unmarshal(body, &r.plan) != nil {
+			r.plan, r.state = window.Plan{}, lost
+		}
+		r.seen = r.plan.Revision()
+	}
+	if bill, err := s.LastTurn(ctx, reader, stored.ID); err == nil {
+		r.last = lastTurn{at: bill.Time, model: bill.Model, prompt: bill.Prompt(), cached: bill.CacheRead+bill.CacheWrite > 0}
+	}
+	rs.byID.Add(r.ID, r)
+	return r
+}
+
+// begin returns a new run. With a parent, it is a fork or a sub-agent of that one,
+// and shares the matched history with it.
+func (rs *runs) begin(a engine.Actor, id identity, parent *run, shared store.Match, h *transcript.History) *run {
+	r := &run{Run: memory.Run{
+		ID: memory.NewID(), ProjectID: a.Project.ID, Agent: a.Agent, Session: id.session, Thread: id.thread, Dir: a.Dir,
+		Head: memory.Head{Asked: shared.Link, Answered: shared.Answered}, CreatedAt: time.Now(),
+	}}
+	r.RootID, r.head = r.ID, r.Head
+	switch {
+	case parent == nil:
+		r.choices = rs.session(r.ID, memory.Choices{})
+		return r
+	case parent.Session == id.session:
+		r.RootID, r.choices = parent.RootID, parent.choices
+	default:
+		r.choices = rs.session(r.ID, *parent.choices.Load())
+	}
+	r.ParentID = parent.ID
+	r.inherit(parent, h, id.kind == turn && parent.Thread == r.Thread && parent.RootID == r.RootID)
+	return r
+}
+
+// session returns the choices that a root's runs share, starting from the given ones.
+func (rs *runs) session(root string, first memory.Choices) *atomic.Pointer[memory.Choices] {
+	choices := new(atomic.Pointer[memory.Choices])
+	choices.Store(&first)
+	if shared, known, _ := rs.sessions.PeekOrAdd(root, choices); known {
+		return shared
+	}
+	return choices
+}
+
+// inherit takes what still holds of the parent's plan, so that the prompt starts
+// as the parent's did. If the run takes the parent's place, that is left to cool.
+func (r *run) inherit(parent *run, h *transcript.History, replaces bool) {
+	parent.mu.Lock()
+	defer parent.mu.Unlock()
+	if replaces {
+		parent.warming.halt()
+		r.warming = warming{spent: parent.warming.spent, gained: parent.warming.gained}
+	}
+	edited := parent.state == lost || parent.plan.Edits()
+	plan, ok := parent.plan.Fork(h)
+	// The store may be behind, so the plan's own marks count as shared history too.
+	shares := !r.Head.Asked.IsZero() || h.Has(parent.head.Asked) || len(plan.Deltas)+len(plan.Rounds) > 0
+	switch {
+	case parent.state == unplanned:
+	case shares && ok && parent.state != lost:
+		r.plan, r.state, r.seen, r.last = plan, inherited, plan.Revision(), parent.last
+		r.last.forked = !h.Has(parent.head.Asked)
+	case parent.plan.Bare != "":
+		r.plan.Bare, r.state = parent.plan.Bare, lost
+	case edited && h.Signed(0):
+		r.state = lost
+	}
+}
