@@ -114,7 +114,7 @@ func (a *app) benchMemory(cmd *cobra.Command, f benchFlags) (err error) {
 		return a.print(estimate, func(w io.Writer) { writeEstimate(w, estimate) })
 	}
 	writeEstimate(a.stderr, estimate)
-	if err := a.confirmSpending(f.yes); err != nil {
+	if err := a.confirm(f.yes, "Go ahead?", "nothing was spent"); err != nil {
 		return err
 	}
 
@@ -128,19 +128,6 @@ func (a *app) benchMemory(cmd *cobra.Command, f benchFlags) (err error) {
 		Estimate evaluate.Estimate `json:"estimate"`
 		*evaluate.Report
 	}{estimate, report}, func(w io.Writer) { writeBenchReport(w, report, estimate) }))
-}
-
-func (a *app) confirmSpending(yes bool) error {
-	if yes {
-		return nil
-	}
-	switch answer, err := a.ask("Go ahead? [y/N]"); {
-	case errors.Is(err, errNoTerminal):
-		return fmt.Errorf("nothing was spent: %w; pass --yes to go ahead", err)
-	case answer != "y" && answer != "yes":
-		return errors.New("nothing was spent")
-	}
-	return nil
 }
 
 func writeEstimate(w io.Writer, e evaluate.Estimate) {

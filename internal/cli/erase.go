@@ -15,6 +15,8 @@ import (
 	"github.com/lore/lore/internal/source/lorefile"
 )
 
+const notErased = "nothing was erased"
+
 func (a *app) deleteCommand() *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{
@@ -29,7 +31,7 @@ func (a *app) deleteCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := a.confirm(yes, "Erase "+found.label+"?"); err != nil {
+			if err := a.confirm(yes, "Erase "+found.label+"?", notErased); err != nil {
 				return err
 			}
 			return a.erase(ctx, []memory.Project{project}, found.erase)
@@ -78,7 +80,7 @@ func (a *app) clearCommand() *cobra.Command {
 			if chosen == nil {
 				what = "everything, also the entries of .lore.md"
 			}
-			if err := a.confirm(yes, fmt.Sprintf("In %s, erase %s?", where, what)); err != nil {
+			if err := a.confirm(yes, fmt.Sprintf("In %s, erase %s?", where, what), notErased); err != nil {
 				return err
 			}
 			return a.erase(ctx, projects, func(ctx context.Context, e *store.Erasure) error {

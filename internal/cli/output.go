@@ -79,16 +79,16 @@ func (a *app) ask(question string) (string, error) {
 	return strings.ToLower(strings.TrimSpace(answer)), nil
 }
 
-// confirm asks before something is destroyed.
-func (a *app) confirm(yes bool, question string) error {
+// confirm asks before something is destroyed or spent. The error starts with refused.
+func (a *app) confirm(yes bool, question, refused string) error {
 	if yes {
 		return nil
 	}
 	switch answer, err := a.ask(question + " [y/N]"); {
 	case errors.Is(err, errNoTerminal):
-		return fmt.Errorf("nothing was erased: %w; pass --yes to go ahead", err)
+		return fmt.Errorf("%s: %w; pass --yes to go ahead", refused, err)
 	case answer != "y" && answer != "yes":
-		return errors.New("nothing was erased")
+		return errors.New(refused)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -73,6 +74,11 @@ func (a *app) serve(ctx context.Context, options server.Options) error {
 		return fmt.Errorf("the gateway is already running at %s (process %d)", running[0].URL, running[0].PID)
 	}
 	slog.SetDefault(slog.New(slog.NewTextHandler(a.stderr, nil)))
+	// The live heap is a few megabytes and each request brings a large body, so the
+	// collector would run every few requests. It paces itself by this too, which is
+	// never written to and so takes no memory.
+	ballast := make([]byte, 8<<20)
+	defer runtime.KeepAlive(ballast)
 	s, err := server.Listen(ctx, options)
 	if err != nil {
 		return err

@@ -113,40 +113,49 @@ var zstdEncoder = sync.OnceValue(func() *zstd.Encoder {
 // attach gives a request an edited body, compressed as the client's was, or the
 // client's own bytes if there are no pieces.
 func (b body) attach(out *http.Request, pieces []string) {
-	raw := b.raw
-	switch {
-	case pieces == nil:
-	case b.encoding == "zstd":
-		raw, pieces = zstdEncoder().EncodeAll([]byte(strings.Join(pieces, "")), nil), nil
-	case b.encoding != "":
-		var packed bytes.Buffer
-		w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // the level is valid
-		for _, piece := range pieces {
-			_, _ = io.WriteString(w, piece) // a Buffer does not fail
-		}
-		w.Close()
-		raw, pieces = packed.Bytes(), nil
-	}
-	if pieces == nil {
-		out.ContentLength = int64(len(raw))
-	}
+	// Up to this size a copy is cheaper than what the transport does with a reader
+	// that it does not know: it sends the header in a packet of its own.
+	const small = 256 << 10
+	size := 0
 	for _, piece := range pieces {
-		out.ContentLength += int64(len(piece))
+		size += len(piece)
 	}
-	out.GetBody = func() (io.ReadCloser, error) {
-		if out.ContentLength == 0 {
-			return http.NoBody, nil
-		}
-		if pieces == nil {
-			return io.NopCloser(bytes.NewReader(raw)), nil
-		}
+	read := func() io.Reader {
 		readers := make([]io.Reader, len(pieces))
 		for i, piece := range pieces {
 			readers[i] = strings.NewReader(piece)
 		}
-		return io.NopCloser(io.MultiReader(readers...)), nil
+		return io.MultiReader(readers...)
 	}
-	out.Body, _ = out.GetBody()
+	if pieces == nil || size <= small || b.encoding != "" {
+		raw := b.encode(pieces, size)
+		size, read = len(raw), func() io.Reader { return bytes.NewReader(raw) }
+	}
+	if out.ContentLength = int64(size); size > 0 {
+		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(read()), nil }
+		out.Body, _ = out.GetBody()
+	}
+}
+
+func (b body) encode(pieces []string, size int) []byte {
+	if pieces == nil {
+		return b.raw
+	}
+	plain := make([]byte, 0, size)
+	for _, piece := range pieces {
+		plain = append(plain, piece...)
+	}
+	switch b.encoding {
+	case "":
+		return plain
+	case "zstd":
+		return zstdEncoder().EncodeAll(plain, nil)
+	}
+	var packed bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // the level is valid
+	_, _ = w.Write(plain)                                // a Buffer does not fail
+	w.Close()
+	return packed.Bytes()
 }
 
 // readable makes a response's body plain, should a provider compress it unasked.

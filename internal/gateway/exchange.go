@@ -15,6 +15,7 @@ import (
 	"github.com/lore/lore/internal/gateway/window"
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/engine"
+	"github.com/lore/lore/internal/model/catalog"
 )
 
 const (
@@ -47,6 +48,8 @@ type exchange struct {
 	moves bool
 	// unstored is set if nothing of this request and its reply may be stored.
 	unstored bool
+
+	catalogued *catalog.Model // nil until it is needed
 
 	plan   window.Plan
 	prompt window.Prompt // has no Draft while the request goes as it came

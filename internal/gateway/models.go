@@ -45,8 +45,11 @@ func newModels() *models {
 func (x *exchange) modelKey() modelKey { return modelKey{x.upstream.root, x.history.Model()} }
 
 func (x *exchange) model() catalog.Model {
-	m, _ := catalog.Lookup(x.history.Model(), engine.Overrides(x.settings))
-	return m
+	if x.catalogued == nil {
+		m, _ := catalog.Lookup(x.history.Model(), engine.Overrides(x.settings))
+		x.catalogued = &m
+	}
+	return *x.catalogued
 }
 
 // scale prefers the run's own calibration, since languages and code differ. The

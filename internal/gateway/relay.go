@@ -26,6 +26,9 @@ func (x *exchange) relayWhole(resp *http.Response) {
 		}
 		merged, again := x.replied(text)
 		if !again {
+			if x.prompt.Recall {
+				merged = x.protocol.Conceal(merged, window.Recall.Name)
+			}
 			if merged != text {
 				resp.Header.Set("Content-Length", strconv.Itoa(len(merged)))
 				writeHeader(x.w, resp)
@@ -149,9 +152,6 @@ func (x *exchange) replied(response string) (merged string, again bool) {
 		if x.rounds.begun() {
 			merged = x.protocol.Merge(x.rounds.responses, window.Recall.Name)
 			reply, _ = x.protocol.Reply(merged)
-		}
-		if x.prompt.Recall {
-			merged = x.protocol.Conceal(merged, window.Recall.Name)
 		}
 		if x.moves {
 			x.keepRounds(x.recordReply(reply, memory.FromModel), reply)

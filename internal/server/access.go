@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -102,8 +101,7 @@ func newKeys(e *engine.Engine) *keys {
 }
 
 func (k *keys) caller(ctx context.Context, secret string) (gateway.Caller, error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
+	ctx = context.WithoutCancel(ctx) // watching it would cost more than the lookup
 	caller, known := k.good.Get(secret)
 	key, err := k.engine.Store.Key(ctx, secret)
 	switch {

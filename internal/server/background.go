@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 )
@@ -21,12 +22,17 @@ const (
 func (s *Server) work(ctx context.Context) {
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
-	for {
+	for worked := false; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-s.Engine.Woken():
+			worked = true
 		case <-poll.C:
+			if worked && time.Since(*s.activity.last.Load()) > pollInterval {
+				debug.FreeOSMemory() // an idle process would not collect its garbage for minutes
+				worked = false
+			}
 			if s.options.Linger > 0 && s.activity.idle() > s.options.Linger {
 				s.stop()
 			}

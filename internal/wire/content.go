@@ -134,15 +134,12 @@ func RewriteContent(message, textType string, replace func(Part) (string, bool),
 
 const marker = "cache_control"
 
-// HasMarker reports whether a message has a cache marker.
-func HasMarker(message string) bool { return markerOf(message) != "" }
-
 func markerOf(message string) (found string) {
 	if !strings.Contains(message, `"`+marker+`"`) {
 		return ""
 	}
-	for _, block := range Elements(gjson.Get(message, "content")) {
-		if m := block.Get(marker); m.IsObject() {
+	for _, m := range Elements(gjson.Get(message, "content.#."+marker)) {
+		if m.IsObject() {
 			found = m.Raw
 		}
 	}
@@ -153,8 +150,8 @@ func markerOf(message string) (found string) {
 // or "" if they have none.
 func LastMarker(r *Request) string {
 	for i := len(r.Messages) - 1; i >= 0; i-- {
-		if r.Messages[i].Marked {
-			return markerOf(r.Messages[i].Raw)
+		if found := r.Messages[i].Marker; found != "" {
+			return found
 		}
 	}
 	return ""
@@ -164,7 +161,7 @@ func LastMarker(r *Request) string {
 // edits dropped it. The number of markers never grows, and their order stays.
 func KeepMarker(d *Draft) {
 	last := len(d.Slots) - 1
-	for last >= 0 && !d.Request.Messages[last].Marked {
+	for last >= 0 && d.Request.Messages[last].Marker == "" {
 		last--
 	}
 	if last < 0 || !d.Touched(last) {
@@ -172,7 +169,7 @@ func KeepMarker(d *Draft) {
 	}
 	for i := last; i < len(d.Slots); i++ {
 		for _, m := range d.Slots[i].places() {
-			if HasMarker(*m) {
+			if markerOf(*m) != "" {
 				return
 			}
 		}
@@ -182,7 +179,7 @@ func KeepMarker(d *Draft) {
 		blocks = Raws(Blocks(gjson.Get(m, "content")))
 		return len(blocks) > 0 && !strings.HasSuffix(gjson.Get(blocks[len(blocks)-1], "type").Str, "thinking")
 	})
-	if end != nil && !HasMarker(*end) {
+	if end != nil && markerOf(*end) == "" {
 		blocks[len(blocks)-1] = Set(blocks[len(blocks)-1], marker, LastMarker(d.Request))
 		*end = Set(*end, "content", Array(blocks...))
 	}

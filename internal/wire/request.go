@@ -47,10 +47,10 @@ type Digest struct {
 	Tokens  int // an estimate
 	Calls   int
 	Results int
-	Words   bool // it has text or media of its own
-	Signed  bool // it has thinking that the provider will verify
-	Opaque  bool // it has a part of an unknown kind
-	Marked  bool // it has a cache marker
+	Words   bool   // it has text or media of its own
+	Signed  bool   // it has thinking that the provider will verify
+	Opaque  bool   // it has a part of an unknown kind
+	Marker  string // its last cache marker, if it has one
 
 	size  int
 	print uint64
@@ -133,7 +133,7 @@ func NewMessage(p Protocol, raw string) Message {
 
 func digest(p Protocol, raw string) *Digest {
 	role, parts := p.Decode(raw)
-	d := &Digest{Role: role, Tokens: tokensPerMessage, Marked: HasMarker(raw)}
+	d := &Digest{Role: role, Tokens: tokensPerMessage, Marker: strings.Clone(markerOf(raw))}
 	// Text comes before calls in the normal form, since clients regroup the two.
 	var text, rest []byte
 	for _, part := range parts {

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"strings"
@@ -65,7 +66,7 @@ func (er *EventReader) Next() (Event, error) {
 // Ready reports whether Next can return without waiting.
 func (er *EventReader) Ready() bool {
 	buffered, _ := er.r.Peek(er.r.Buffered())
-	return strings.Contains(string(buffered), "\n\n")
+	return bytes.Contains(buffered, []byte("\n\n"))
 }
 
 func parseEvent(raw string) Event {

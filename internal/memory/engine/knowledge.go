@@ -21,6 +21,9 @@ func (e *Engine) Pack(ctx context.Context, r memory.Reader, query string, budget
 	if err != nil || len(general) == 0 {
 		return pack.Pack{}, err
 	}
+	if p := pack.Render(pack.Knowledge, general, budget); !p.Truncated && len(general) < maxCandidates {
+		return p, nil
+	}
 	relevant, err := e.Store.SearchFacts(ctx, r, store.Search{Terms: recall.Parse(query).Any, Need: store.AnyTerm, Limit: maxCandidates / 4})
 	if err != nil {
 		return pack.Pack{}, err

@@ -51,11 +51,12 @@ func (tx *Tx) PutProject(ctx context.Context, p memory.Project, aliases []string
 	return nil
 }
 
-// Revision returns how far the reader's knowledge has moved.
+// Revision returns how far the reader's knowledge has moved. Every request asks, and
+// watching ctx would cost more than the two lookups that it could interrupt.
 func (v View) Revision(ctx context.Context, r memory.Reader) (memory.Revision, error) {
-	return one(ctx, v, func(rev *memory.Revision) []any { return []any{&rev.Project, &rev.Personal, &rev.Losses} }, `
-		SELECT coalesce(sum(revision) FILTER (WHERE id = $1), 0), coalesce(sum(revision) FILTER (WHERE id <> $1), 0), coalesce(sum(losses), 0)
-		FROM projects WHERE id IN ($1, $2)`, r.Project, r.Personal)
+	return one(context.WithoutCancel(ctx), v, func(rev *memory.Revision) []any { return []any{&rev.Project, &rev.Personal, &rev.Losses} }, `
+		SELECT coalesce(own.revision, 0), coalesce(personal.revision, 0), coalesce(own.losses, 0) + coalesce(personal.losses, 0)
+		FROM (SELECT 1) LEFT JOIN projects own ON own.id = $1 LEFT JOIN projects personal ON personal.id = $2`, r.Project, r.Personal)
 }
 
 // Admit returns an agent's tier, and adds the agent at the given one if it is new.

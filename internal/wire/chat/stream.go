@@ -2,6 +2,7 @@ package chat
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -12,8 +13,8 @@ import (
 const done = "[DONE]"
 
 // firstChoice returns a chunk's part of the first choice, if it has one.
-func firstChoice(chunk gjson.Result) gjson.Result {
-	for _, choice := range wire.Elements(chunk.Get("choices")) {
+func firstChoice(choices gjson.Result) gjson.Result {
+	for _, choice := range choices.ForEach {
 		if choice.Get("index").Int() == 0 {
 			return choice
 		}
@@ -63,32 +64,37 @@ func (a *assembler) Add(e wire.Event) wire.Progress {
 		a.done = true
 		return wire.Ended
 	}
-	chunk := gjson.Parse(e.Data)
-	choice := firstChoice(chunk)
-	if usage := chunk.Get("usage"); usage.IsObject() {
-		a.usage = usage.Raw
-	}
-	a.finish = cmp.Or(choice.Get("finish_reason").Str, a.finish)
-	if chunk.Get("error").IsObject() {
-		if a.finish = "error"; len(a.texts)+len(a.calls)+len(a.details) == 0 {
-			return wire.Refusing
+	for name, value := range gjson.Parse(e.Data).ForEach {
+		switch {
+		case name.Str == "choices":
+			a.addChoice(firstChoice(value))
+		case name.Str == "usage" && value.IsObject():
+			a.usage = value.Raw
+		case name.Str == "error" && value.IsObject():
+			if a.finish = "error"; len(a.texts)+len(a.calls)+len(a.details) == 0 {
+				return wire.Refusing
+			}
 		}
-	}
-	delta := choice.Get("delta")
-	for _, name := range textFields {
-		if text := delta.Get(name).Str; text != "" {
-			a.texts.Add(name, text)
-		}
-	}
-	for _, call := range wire.Elements(delta.Get("tool_calls")) {
-		if call.IsObject() {
-			a.addCall(call)
-		}
-	}
-	for _, detail := range wire.Elements(delta.Get("reasoning_details")) {
-		a.addDetail(detail)
 	}
 	return wire.Going
+}
+
+func (a *assembler) addChoice(choice gjson.Result) {
+	if a.finish != "error" {
+		a.finish = cmp.Or(choice.Get("finish_reason").Str, a.finish)
+	}
+	for name, value := range choice.Get("delta").ForEach {
+		if value.Str != "" && slices.Contains(textFields, name.Str) {
+			a.texts.Add(name.Str, value.Str)
+		}
+		for _, element := range wire.Elements(value) {
+			if name.Str == "tool_calls" && element.IsObject() {
+				a.addCall(element)
+			} else if name.Str == "reasoning_details" {
+				a.addDetail(element)
+			}
+		}
+	}
 }
 
 func (a *assembler) addCall(call gjson.Result) {
@@ -155,7 +161,8 @@ type stitcher struct {
 
 func (s *stitcher) Pass(e wire.Event) string {
 	const deltaPath = "choices.0.delta"
-	if e.Data == "" {
+	// Most events are more of a reply's text, and need no reading here.
+	if e.Data == "" || s.wrote && !s.numbering.Edited() && !strings.Contains(e.Data, `"tool_calls"`) {
 		return e.Raw
 	}
 	data := wire.Map(e.Data, deltaPath+".tool_calls", func(call gjson.Result) string {
@@ -173,7 +180,10 @@ func (s *stitcher) Pass(e wire.Event) string {
 			data, s.separate = wire.Set(data, deltaPath+".content", wire.Quote(between+text)), false
 		}
 	}
-	if s.id = cmp.Or(s.id, gjson.Get(data, "id").Raw); !s.numbering.Edited() || gjson.Get(data, "error").Exists() {
+	if s.id == "" {
+		s.id = gjson.Get(data, "id").Raw
+	}
+	if !s.numbering.Edited() || gjson.Get(data, "error").Exists() {
 		return e.Raw
 	}
 	if e.Data != done && s.id != "" {

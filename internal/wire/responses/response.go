@@ -2,7 +2,6 @@ package responses
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -33,16 +32,16 @@ func calls(item gjson.Result, tool string) bool {
 // Conceal implements wire.Responder.
 func (Protocol) Conceal(response, hidden string) string { return conceal(response, "tools", hidden) }
 
+// conceal cuts the tool out where it was added: after the client's own.
 func conceal(object, path, hidden string) string {
-	if !strings.Contains(object, hidden) {
+	var before, last gjson.Result
+	for _, tool := range gjson.Get(object, path).ForEach {
+		before, last = last, tool
+	}
+	if last.Get("name").Str != hidden || before.Index == 0 {
 		return object
 	}
-	return wire.Map(object, path, func(tool gjson.Result) string {
-		if tool.Get("name").Str == hidden {
-			return ""
-		}
-		return tool.Raw
-	})
+	return object[:before.Index+len(before.Raw)] + object[last.Index+len(last.Raw):]
 }
 
 // Merge implements wire.Responder. The id is the last response's, which is the
@@ -58,7 +57,7 @@ func (Protocol) Merge(responses []string, hidden string) string {
 			}
 		}
 	}
-	merged := wire.Set(responses[len(responses)-1], "output", wire.Array(items...))
+	merged := wire.Set(conceal(responses[len(responses)-1], "tools", hidden), "output", wire.Array(items...))
 	if usage := gjson.Get(merged, "usage"); usage.IsObject() {
 		merged = wire.SetInt(merged, "usage.output_tokens", output)
 		merged = wire.SetInt(merged, "usage.total_tokens", int(usage.Get("input_tokens").Int())+output)

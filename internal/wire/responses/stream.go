@@ -60,12 +60,11 @@ type stitcher struct {
 }
 
 func (s *stitcher) Pass(e wire.Event) string {
-	if kind := gjson.Get(e.Data, "type").Str; strings.Count(kind, ".") == 1 { // about the response as a whole
-		e = e.With(conceal(e.Data, "response.tools", s.hidden))
-	}
 	data := gjson.Parse(e.Data)
 	kind, edited := data.Get("type").Str, e.Data
-	if index := data.Get("output_index"); index.Exists() {
+	if strings.Count(kind, ".") == 1 { // it is about the response as a whole
+		edited = conceal(e.Data, "response.tools", s.hidden)
+	} else if index := data.Get("output_index"); index.Exists() {
 		place, shown := s.numbering.Of(index.Int(), calls(data.Get("item"), s.hidden))
 		if !shown {
 			return ""
@@ -82,7 +81,7 @@ func (s *stitcher) Pass(e wire.Event) string {
 		if n := data.Get("sequence_number"); n.Exists() {
 			s.sequence = int(n.Int()) + 1
 		}
-		return e.Raw
+		return e.With(edited).Raw
 	case kind == "response.created" || kind == "response.in_progress" || kind == "response.queued":
 		return ""
 	case ends(kind) || s.held != nil:
