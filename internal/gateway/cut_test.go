@@ -90,7 +90,7 @@ func TestOneTurnOfManyRoundsStaysInTheWindow(t *testing.T) {
 		c.User(request)
 		rounds := 100
 		if testing.Short() {
-			rounds = 20
+			rounds = 50
 		}
 		work(l, c, rounds/2, 800)
 		l.Restart()

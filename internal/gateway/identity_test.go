@@ -143,6 +143,21 @@ func TestAReplySentBackInAnotherFormIsTheSameReply(t *testing.T) {
 	equal(t, "runs", len(l.Runs()), 1)
 }
 
+func TestAClientThatNeverSendsRepliesBackAsGiven(t *testing.T) {
+	t.Parallel()
+	for session, runs := range map[string]int{"s": 1, "": 2} { // with no id, its first request stands alone
+		l := startThinking(t)
+		c := l.Conversation(standin.Chat, session)
+		for i := range 6 {
+			l.Ask(c, fmt.Sprint("Question ", i))
+			c.Rewind(1)
+			c.Assistant(standin.Reply{Text: fmt.Sprint("Its own form of reply ", i)})
+		}
+		equal(t, "runs", len(l.Runs()), runs)
+		holds(t, strings.Join(l.Log(), "\n"), "person: Question", 5+runs)
+	}
+}
+
 func TestAHistoryThatDivergesForks(t *testing.T) {
 	eachDialect(t, func(t *testing.T, d dialect) {
 		for _, session := range []string{"s", ""} {

@@ -155,9 +155,12 @@ func TestThePinFitsItsBudgetAndPrefersWhatIsRelevant(t *testing.T) {
 	}
 
 	// What was left out arrives once it bears on the conversation.
-	l.Ask(c, "Now look at the thumbnail service.")
-	l.Flush()
-	holds(t, l.Ask(c, "Go on.").Text(), "/var/thumbs", 1)
+	sent := l.Ask(c, "Now look at the thumbnail service.")
+	for tries := 0; tries < 100 && !strings.Contains(sent.Text(), "/var/thumbs"); tries++ {
+		l.Flush() // it is looked for behind the request
+		sent = l.Ask(c, "Go on.")
+	}
+	holds(t, sent.Text(), "/var/thumbs", 1)
 }
 
 func TestGlobalFactsFollowThePerson(t *testing.T) {

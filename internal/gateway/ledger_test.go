@@ -36,6 +36,17 @@ func TestTheLedgerHasWhatWasReported(t *testing.T) {
 	})
 }
 
+func TestAReportedCostIsTakenAsItIs(t *testing.T) {
+	t.Parallel()
+	l := upstream(t, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"choices":[{"message":{"content":"Hi."}}],"usage":{"prompt_tokens":20,"completion_tokens":2,"cost":0.125}}`)
+	})
+	post(t, l, "/v1/chat/completions", `{"model":"vendor/unheard-of","messages":[{"role":"user","content":"Hi."}]}`)
+	total := totals(t, l, "")[0]
+	equal(t, "billed", total.Billed, 0.125)
+	equal(t, "unpriced", total.Unpriced, 0)
+}
+
 func TestEachCacheMissHasItsCause(t *testing.T) {
 	t.Parallel()
 	var clock clock

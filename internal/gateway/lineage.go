@@ -73,11 +73,14 @@ func (rs *runs) session(root string, first memory.Choices) *atomic.Pointer[memor
 }
 
 // inherit takes what still holds of the parent's plan, so that the prompt starts
-// as the parent's did. If the run takes the parent's place, that is left to cool.
+// as the parent's did. If the run takes the parent's place, that is left to cool,
+// and gives up what it had worked out.
 func (r *run) inherit(parent *run, h *transcript.History, replaces bool) {
 	parent.mu.Lock()
 	defer parent.mu.Unlock()
+	var worked window.Window
 	if replaces {
+		worked, parent.window = parent.window, window.Window{}
 		parent.warming.halt()
 		r.warming = warming{spent: parent.warming.spent, gained: parent.warming.gained}
 	}
@@ -89,7 +92,7 @@ func (r *run) inherit(parent *run, h *transcript.History, replaces bool) {
 	case parent.state == unplanned:
 	case shares && ok && parent.state != lost:
 		r.plan, r.state, r.seen, r.last = plan, inherited, plan.Revision(), parent.last
-		r.last.forked = !h.Has(parent.head.Asked)
+		r.window, r.last.forked = worked, !h.Has(parent.head.Asked)
 	case parent.plan.Bare != "":
 		r.plan.Bare, r.state = parent.plan.Bare, lost
 	case edited && h.Signed(0):

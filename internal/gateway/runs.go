@@ -23,9 +23,12 @@ type run struct {
 	mu     sync.Mutex
 	head   memory.Head
 	failed bool // the last request got no reply
-	plan   window.Plan
-	state  planState
-	window window.Window
+	// rewrites is set once the client has gone on without a reply as it was given. It
+	// is then believed without asking the store for a closer match.
+	rewrites bool
+	plan     window.Plan
+	state    planState
+	window   window.Window
 	// seen is the revision up to which changes have been considered.
 	seen memory.Revision
 	// relevant is knowledge that waits for the next request.
@@ -80,26 +83,34 @@ func newRuns(e *engine.Engine) *runs {
 
 // move sets where a run stands. The caller holds its lock.
 func (rs *runs) move(r *run, head memory.Head) {
-	key := runKey{project: r.ProjectID, agent: r.Agent, session: r.Session, thread: r.Thread}
-	tip := func(h memory.Head) runKey {
-		for _, link := range []memory.Hash{h.Asked, h.Replied, h.Stored} {
-			if r.Session == "" && !link.IsZero() {
-				key.link = link
-			}
-		}
-		return key
-	}
-	if before := tip(r.head); r.Session == "" {
-		if holder, _ := rs.latest.Peek(before); holder == r {
-			rs.latest.Remove(before)
+	for _, key := range r.keys() {
+		if holder, _ := rs.latest.Peek(key); holder == r && r.Session == "" {
+			rs.latest.Remove(key)
 		}
 	}
 	r.head = head
-	rs.latest.Add(tip(head), r)
-	if r.Session == "" && !head.Stored.IsZero() { // the client may go on either way
-		rs.latest.Add(tip(memory.Head{Replied: head.Replied}), r)
+	for _, key := range r.keys() {
+		rs.latest.Add(key, r)
 	}
 	rs.byID.Add(r.ID, r)
+}
+
+// keys returns what the run's next request may be looked up by.
+func (r *run) keys() (keys []runKey) {
+	key := runKey{project: r.ProjectID, agent: r.Agent, session: r.Session, thread: r.Thread}
+	if r.Session != "" {
+		return []runKey{key}
+	}
+	links := []memory.Hash{r.head.Replied, r.head.Stored}
+	if r.head.Replied.IsZero() || r.rewrites {
+		links = append(links, r.head.Asked)
+	}
+	for _, key.link = range links {
+		if !key.link.IsZero() {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }
 
 // follows reports whether a history goes on from the run's last request and
@@ -113,7 +124,11 @@ func (r *run) follows(h *transcript.History, leniently bool) bool {
 	}
 	n, ok := h.Find(transcript.Mark{Link: r.head.Asked})
 	unanswered := r.head.Replied.IsZero() && (r.Session != "" || r.head.Answered || r.failed && n == len(h.Messages))
-	return ok && (unanswered || leniently && n < len(h.Messages))
+	if ok && !unanswered && n < len(h.Messages) && (leniently || r.rewrites) {
+		r.rewrites = true
+		return true
+	}
+	return ok && unanswered
 }
 
 // find returns the run that a request continues, or else a new one, which other
@@ -172,8 +187,8 @@ func (rs *runs) recent(key runKey, h *transcript.History) *run {
 		r, _ := rs.latest.Get(key)
 		return r
 	}
-	_, end := h.LastReply()
-	for _, key.link = range []memory.Hash{h.Head(), h.Mark(end).Link} {
+	start, end := h.LastReply()
+	for _, key.link = range []memory.Hash{h.Mark(end).Link, h.Head(), h.Mark(start).Link} {
 		if r, ok := rs.latest.Get(key); ok {
 			return r
 		}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/tidwall/gjson"
+	"pgregory.net/rapid"
 
 	"github.com/lore/lore/internal/config"
 	"github.com/lore/lore/internal/gateway"
@@ -47,6 +49,23 @@ func TestWithNothingToAddTheBytesAreTheClients(t *testing.T) {
 			equal(t, "recorded", len(l.Log()) > 0, !strings.Contains(test.settings, "off"))
 		})
 	}
+}
+
+func TestAnyConversationIsObservedWithoutAChange(t *testing.T) {
+	flag.Set("rapid.seed", "1")
+	l := loretest.Start(t, loretest.Options{Settings: `{"mode": "observe", "prices": {"m": {"window": 100}}}`, Provider: standin.Options{Script: thinker}})
+	l.Remember(rule)
+	rapid.Check(t, func(r *rapid.T) {
+		c := rapid.SampledFrom(dialects).Draw(r, "dialect").agent(l, rapid.SampledFrom([]string{"", "a", "b"}).Draw(r, "session"))
+		c.Model, c.Stream, c.System = "m", rapid.Bool().Draw(r, "stream"), rapid.String().Draw(r, "system")+"."
+		for range rapid.IntRange(1, 3).Draw(r, "turns") {
+			c.User(rapid.String().Draw(r, "text") + ".")
+			want := c.Body()
+			if _, err := c.Send(t.Context()); err != nil || !bytes.Equal(l.Provider.Last().Raw, want) {
+				r.Fatalf("%v: sent\n%s\nfor\n%s", err, l.Provider.Last().Raw, want)
+			}
+		}
+	})
 }
 
 func TestWhatCannotBeReadGoesUpstreamAsItCame(t *testing.T) {
