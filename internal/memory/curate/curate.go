@@ -22,22 +22,58 @@ const maxRule = 500
 func Rules(text string) []memory.Statement {
 	var rules []memory.Statement
 	seen := map[string]bool{}
-	for _, p := range ownPassages(text) {
+	for _, rule := range allStated(ownPassages(text)) {
+		if key := Key(rule.Content); !seen[key] {
+			seen[key] = true
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+// allStated returns the rules in the passages, less those taken back at once.
+func allStated(passages []passage) []memory.Statement {
+	var rules []memory.Statement
+	afterRule := false
+	for _, p := range passages {
 		for _, s := range sentences(p.text) {
-			if len(s.text) > maxRule || strings.Contains(s.text, redact.Redacted) || strings.Contains(s.text, redact.Private) {
-				continue
+			var rule memory.Statement
+			ok := false
+			switch {
+			case !storable(s.text):
+			case rolePrompt.in(s.masked), textTask.in(s.masked):
+				return rules // what follows shapes one answer, or is the text to work on
+			case afterRule && retraction.in(s.masked):
+				rules = rules[:len(rules)-1]
+			case p.body != "" && strings.HasSuffix(s.text, ":"):
+				rule, ok = statedWithBody(s, p.body)
+			default:
+				rule, ok = stated(s, p.lasting)
 			}
-			rule, ok := stated(s, p.lasting)
-			if !ok {
-				continue
-			}
-			if key := Key(rule.Content); !seen[key] {
-				seen[key] = true
+			if afterRule = ok; ok {
 				rules = append(rules, rule)
 			}
 		}
 	}
 	return rules
+}
+
+func storable(text string) bool {
+	return len(text) <= maxRule && !strings.Contains(text, redact.Redacted) && !strings.Contains(text, redact.Private)
+}
+
+// statedWithBody returns the rule made of a sentence that ends in a colon and
+// the lines that complete it.
+func statedWithBody(s sentence, body string) (memory.Statement, bool) {
+	if words := mask(body); !storable(s.text+body) || questionMark.in(words) || temporary.in(words) || unsure.in(words) {
+		return memory.Statement{}, false
+	}
+	s = s.slice(0, len(s.text)-len(":"))
+	s.masked = strings.Replace(s.masked, " these", " _____", 1) // it points at the body, so does not dangle
+	rule, ok := stated(s, false)
+	ok = ok && strings.HasSuffix(s.text, rule.Content)
+	rule.Content += ":" + body
+	return rule, ok
 }
 
 // stated returns the rule in a sentence. With lasting set, the sentence is an

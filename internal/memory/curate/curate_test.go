@@ -34,12 +34,15 @@ var plainRules = map[memory.Category][]string{
 		"Always apply migrations with goose.", "Always reply in English.", "Always embed the templates.", "Always use 中文 in comments.",
 		"Tests must never hit the network.", "Never push directly to main, always open a PR.", "Always use pnpm for this project.",
 		"Use pnpm, never npm.", "We will always use UTC.", "we don't commit lockfiles", "Never deploy on Friday; it might break.", "My preferred shell is fish.",
+		"Never use mocks. Unless it is a network call.", "Always use tabs. Except in YAML.", "Stop using npm, we use pnpm.", "这个项目总是使用 pnpm。",
+		"Never merge code that fails lint or is untested.",
 		"以后都用 pnpm。", "永远不要直接提交到 main", "我更喜欢用制表符", "常に pnpm を使ってください。", "mainには絶対にコミットしないでください",
 	},
 	memory.Decision: {
 		"we decided to drop Redis", "We've decided against GraphQL.", "We agreed to keep the API in v1.", "We're going with Postgres for the queue.",
 		"we use bun, not pnpm", "We use bun now, not pnpm.", "We don't use lodash.", "This project uses Vitest.", "We chose SQLite over Postgres.",
 		"Decision: ship one binary.", "We switched from Jest to Vitest.", "We decided to run Postgres in Docker.", "We use the AWS SDK v3, not v2.",
+		"We decided to use Redis for this session cache.", "We're switching from Jest to Vitest.", "We are migrating from MySQL to Postgres.",
 		"我们决定放弃 Redis。", "Redisは使わないことにしました。",
 	},
 }
@@ -95,6 +98,21 @@ func TestRulesAmongOtherWords(t *testing.T) {
 		"<note>\nAlways use yarn.\n</note>\nAlways use pnpm.":            {"Always use pnpm."},
 		"Always use pnpm.\nMy key is [redacted].":                        {"Always use pnpm."},
 
+		"Remember to run make lint before every commit.":      {"run make lint before every commit."},
+		"Can you remember that we deploy on Fridays?":         {"we deploy on Fridays"},
+		"Could you always use pnpm here?":                     {"always use pnpm here"},
+		"Can you please never force-push?":                    {"never force-push"},
+		"Always use pnpm here, ok?":                           {"Always use pnpm here"},
+		"Always use yarn. Just kidding. Always use pnpm.":     {"Always use pnpm."},
+		"Always use pnpm. Never mind the tests.":              {"Always use pnpm."},
+		"You are a bit verbose. Always answer briefly.":       {"Always answer briefly."},
+		"Extract the parser into a package. Always use pnpm.": {"Always use pnpm."},
+
+		"Always run these before commit:\n- make lint\n- make test": {"Always run these before commit:\n- make lint\n- make test"},
+		"Always use the following format:\nfeat(scope): message":    {"Always use the following format:\nfeat(scope): message"},
+		"Never edit these:\n- go.sum\nFix the build.":               {"Never edit these:\n- go.sum"},
+		"Always follow these rules:\n- never push to main":          {"never push to main"},
+
 		"Always use pnpm.\n\n" + strings.Repeat("Never feed the animals. They bite.\n\n", 200): {"Always use pnpm."},
 		"Always run the whole test suite, with the race detector on, before\nyou push.": {
 			"Always run the whole test suite, with the race detector on, before you push.",
@@ -144,6 +162,24 @@ func TestNotRules(t *testing.T) {
 			"always do that", "Never do that again.", "Never touch this file.", "From now on, do it like this.", "I prefer the first one.", "I prefer option B",
 			"We decided to drop it.", "remember that", "Remember that one.", "Always use:", "I prefer that.", "以后都这样做",
 		},
+		"prompt": {
+			"You are a helpful assistant. Always answer in one word. What is the capital of France?", "Act as a pirate.\nNever break character.",
+			"Extract the entities from the text below. Never include explanations.\n\nText: Bob met Alice.",
+			"Proofread this. Always use protection when welding.", "Translate this into French. Never give up hope.",
+		},
+		"passing": {
+			"We decided to go for lunch, back in an hour.", "We agreed to call it a day.", "We decided to use Redis for this session.",
+			"Remember to run make lint before the commit.", "Stop using npm for now, we use pnpm.", "Stop using so many words.", "这个项目总是用错版本",
+		},
+		"asking": {
+			"always use pnpm here or is npm fine", "always use pnpm or should I ask", "Can you always cast an int to a float?",
+			"Could you always use pnpm here or is npm fine here?", "Can you remember that bug we fixed?", "Can you remember that we discussed Redis?",
+		},
+		"retracted": {"Always use yarn. Just kidding.", "Always use yarn.\njk", "Never use tabs. Actually, scratch that."},
+		"body": {
+			"Always get this error:\nno such file", "Always run these for now:\n- make lint", "Always use the key:\n[redacted] please",
+			"Always use these:\n- [redacted]", "Always use this format:\nsubject\nbody", "Always run these:\n" + strings.Repeat("- make lint\n", 60),
+		},
 		"redacted": {"Always use the key [redacted].", "Remember that I live at [private]."},
 		"empty":    {"", " \n", `"`, `""`, "-", "\xff"},
 	} {
@@ -157,7 +193,7 @@ func TestNotRules(t *testing.T) {
 
 func TestAnyTextIsSafe(t *testing.T) {
 	part := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
-		"always use ", "Remember that ", "from now on", "my rules:", "x", " ", ", ", ". ", ": ", " - ", "—", "\n", "\n\n", "- ", "```", "`", `"`, "’", "“",
+		"always use ", "could you please ", ", ok?", ":\n", "jk", "Remember that ", "from now on", "my rules:", "x", " ", ", ", ". ", ": ", " - ", "—", "\n", "\n\n", "- ", "```", "`", `"`, "’", "“",
 		"<a>", "\xff", "\xe2", "İ", "以后都用", "。", "：", "\u00a0", strings.Repeat("word ", 13),
 	}))
 	rapid.Check(t, func(t *rapid.T) {

@@ -19,6 +19,7 @@ var categories = []struct {
 	{memory.Gotcha, lazy(`^(?:gotcha|warning|caution|beware|careful|watch out)\b`)},
 	{memory.Decision, lazy(
 		`\b(?:decided|decision|agreed|settled on|standardi[sz]ed on|chosen?|opted|(?:going|sticking) with|(?:switched|migrated) (?:from|to))\b`,
+		`^we(?:'re| are) (?:switching|migrating) from `,
 		`^(?:`+inProject+`,? )?(?:we|(?:this|our) `+place+`) (?:only |now |no longer |don'?t |do not )?uses?\b`,
 		`[决決]定|我们使?用|にしました|ことにした|決め`)},
 	{memory.Preference, lazy(`^`+command, `^(?:i|we|my|you|let'?s|always|never|whenever|please)\b`, `\b(?:prefer\w*|convention|policy)\b`,

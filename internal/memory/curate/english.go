@@ -4,6 +4,7 @@ import "strings"
 
 // english returns the rule in an English sentence, without its lead-in.
 func english(s sentence, lasting bool) (sentence, bool) {
+	s = withoutAsking(s)
 	if questionMark.in(s.masked) || unsure.in(s.mainClause().masked) {
 		return s, false
 	}
@@ -15,6 +16,21 @@ func english(s sentence, lasting bool) (sentence, bool) {
 		return s, false
 	}
 	return englishClause(s.from(m[0]+1+strings.IndexByte(s.masked[m[0]+1:], ' ')), false)
+}
+
+// withoutAsking returns the order in a polite request, and any other sentence as it is.
+func withoutAsking(s sentence) sentence {
+	bare, _ := s.drop(filler)
+	m := request().FindStringSubmatchIndex(bare.masked)
+	if m == nil || realQuestion.in(bare.masked) {
+		return s
+	}
+	for i := 2; i < len(m); i += 2 {
+		if m[i] >= 0 {
+			return bare.slice(m[i], m[i+1])
+		}
+	}
+	return s
 }
 
 func englishClause(s sentence, lasting bool) (sentence, bool) {
@@ -38,7 +54,7 @@ func englishClause(s sentence, lasting bool) (sentence, bool) {
 // lasts reports whether words will still hold, and be understood, in another conversation.
 func lasts(words string) bool {
 	whole := strings.Contains(words, " ") && !strings.HasSuffix(words, ":")
-	return whole && !question.in(words) && !temporary.in(words) && !hearsay.in(words) && !choice.in(words) && !dangles(words)
+	return whole && !question.in(words) && !temporary.in(compound().ReplaceAllString(words, "_")) && !hearsay.in(words) && !choice.in(words) && !dangles(words)
 }
 
 // isAbsolute reports whether words are an order with "always" or "never". With

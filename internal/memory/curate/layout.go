@@ -29,6 +29,17 @@ var (
 	// pasteLine is a whole line that does the same without a colon.
 	pasteLine = lazy(`(?i)^(?:here(?: is|'s| are)|below (?:is|are)|this is (?:the|my|our|from)) [^.!?,:]{1,60}\.?$`,
 		`\b(?:below|the following(?: \w+)?)[.?]?$`)
+	// bodyIntro starts a rule that the lines after its colon complete, unless a
+	// ruleNoun shows that each of them is a rule by itself.
+	bodyIntro = lazy(`^(?:always|never) `)
+	ruleNoun  = lazy(`\b(?:rules|conventions|preferences|remember)\b`)
+	// rolePrompt casts the model in a part for one conversation.
+	rolePrompt = lazy(`^(?:you are|you\x00?'\x00?re) an? (?:[\w-]+,? ){0,4}(?:assistant|ai|bot|chatbot|agent|model|expert|engineer|developer|programmer|translator|editor|reviewer|writer|tutor|teacher|classifier)\b`,
+		`^(?:please |i want you to )?(?:act as|pretend to be|pretend you are) an? `)
+	// textTask orders work on a text that comes with it.
+	textTask = lazy(`^(?:please |(?:can|could) you )?(?:proofread|translate|summari[sz]e|paraphrase|rephrase|reword|classify) (?:this|these|the following)(?: (?:in)?to \w+)?[.!?]*$`,
+		`^(?:please |(?:can|could) you )?(?:proofread|translate|summari[sz]e|paraphrase|rephrase|reword|rewrite|classify|extract|correct)\b.* `+
+			`(?:(?:this|the following) `+prose+`|`+prose+` (?:below|above))\b`)
 	// taskIntro announces items that hold for one piece of work.
 	taskIntro = lazy(`\b(?:requirements?|constraints?|criteria|spec|steps?|todos?|tasks?|options?|ideas?|bugs?|issues?|problems?|plan|should|must)\b`)
 	// rulesIntro announces the speaker's own rules.

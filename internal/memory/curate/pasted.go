@@ -17,6 +17,9 @@ const (
 type passage struct {
 	text    string
 	lasting bool // it is in a list announced as rules
+	// body is the list or line that completes a rule which ends in a colon.
+	// Each of its lines starts with a newline.
+	body string
 }
 
 // A sifter separates a message's own lines from pasted ones.
@@ -32,6 +35,7 @@ type sifter struct {
 	done     bool
 	list     listKind
 	wrapped  bool // the last passage may go on in the next line
+	open     bool // the next line may belong to the last passage's body
 }
 
 // A listKind is what the line before a list announced.
@@ -75,8 +79,8 @@ func unwrap(text string) string {
 
 func (s *sifter) add(raw string) {
 	line := strings.TrimSpace(raw)
-	wrapped := s.wrapped
-	s.wrapped = false
+	wrapped, open := s.wrapped, s.open
+	s.wrapped, s.open = false, false
 	switch {
 	case s.closer != "":
 		if strings.Contains(line, s.closer) {
@@ -95,6 +99,9 @@ func (s *sifter) add(raw string) {
 		s.handover, s.skipping = false, true
 	case s.handover, documentLine.in(line):
 		s.done = true
+	case open && s.addBody(raw):
+		s.size += len(line)
+		s.open = true
 	case s.skipping, strings.HasPrefix(raw, "    "), raw[0] == '\t':
 	case machineLine.in(line):
 		s.skipping = true
@@ -149,9 +156,34 @@ func (s *sifter) addProse(line string, wrapped bool) {
 	if wrapped && mark == 0 && 'a' <= line[0] && line[0] <= 'z' && !startsRule.in(line) {
 		s.passages[len(s.passages)-1].text += " " + line
 	} else {
-		s.passages = append(s.passages, passage{line, lasting})
+		s.passages = append(s.passages, passage{text: line, lasting: lasting})
 	}
 	s.wrapped = len(line) >= wrapWidth && !strings.ContainsAny(line[len(line)-1:], ".!?:")
+	if mark == 0 && s.closer == "" && !s.handover && strings.HasSuffix(line, ":") {
+		all := sentences(line)
+		lead, _ := all[len(all)-1].drop(filler)
+		s.open = bodyIntro.in(lead.masked) && !ruleNoun.in(lead.masked)
+	}
+}
+
+// addBody reports whether a line goes on with the last passage's body, which is
+// one list or one line, and if so adds it.
+func (s *sifter) addBody(raw string) bool {
+	p, line := &s.passages[len(s.passages)-1], strings.TrimSpace(raw)
+	inList := bullet.in(strings.TrimSpace(p.body))
+	switch {
+	case p.body == "":
+		if !bullet.in(line) && (machineLine.in(line) || startsRule.in(mask(line))) {
+			return false
+		}
+	case !inList:
+		p.body = "" // nothing marks where plain lines end
+		return false
+	case !bullet.in(line) && raw[0] != ' ' && raw[0] != '\t':
+		return false
+	}
+	p.body += "\n" + line
+	return true
 }
 
 // beforeHandover returns the line without the sentence that introduces pasted

@@ -6,6 +6,8 @@ const (
 	inProject = `(?:in|for|on|across|throughout|within) (?:this|our|all(?: of)?(?: my| our)?|my) ` + place + `s?\b`
 	onward    = `(?:from now on|from here on(?: out)?|going forward|moving forward|henceforth|in (?:the )?future|for future reference)`
 	you       = `(?:(?:you|we) (?:should|must|need to|have to|are to) |i (?:want|need|expect|would like) you to |i'd like you to |(?:make|be) sure (?:to|you|that you|we) |remember to |try to )`
+	recurring = `(?:before|after) (?:every|each|any) (?:commit|push|pr|pull request|release|merge|deploy|change)\b`
+	prose     = `(?:text|passage|paragraph|sentence|article|essay|e-?mail)s?`
 	pause     = `[\s,:;.!—–-]+`
 )
 
@@ -17,7 +19,7 @@ var (
 	rememberIntro = lazy(`^(?:(?:i want you to |always |just )?remember|keep in mind|bear in mind|don\x00?'?\x00?t forget|never forget)(?: that\s+|(?: this)?\s*[:,—–-]\s*)`,
 		`^(?:for future reference|for the record|note for (?:the )?future|note to self)`+pause,
 		`^(?:(?:new |house |general |team |project )?(?:rule|convention|policy|preference)s?|rule of thumb|gotcha)\s*:\s*`)
-	rememberClause = lazy(`^(?:remember|keep in mind) (?:we|i|our|my|you should|to always|to never|to use .* `+inProject+`)\b`, `^keep in mind the `)
+	rememberClause = lazy(`^(?:remember|keep in mind) (?:we|i|our|my|you should|to always|to never|to use .* `+inProject+`|to .* `+recurring+`)\b`, `^keep in mind the `)
 	rememberWords  = lazy(`^(?:remember|keep in mind) (?:to )?`)
 	// onwardIntro makes an order a standing one.
 	onwardIntro = lazy(`^(?:` + onward + `|as a (?:general )?rule)` + pause)
@@ -26,6 +28,15 @@ var (
 	afterthought = lazy(`[,;—–-] (?:and |but |oh and )?(?:from now on|going forward|remember that|remember:|btw|by the way|please (?:always|never)|i prefer|we decided)\b`,
 		`(?: [—–-]|:) (?:always|never|don'?t ever|we use) `)
 	nextOrder = lazy(`[,;] (?:and |so )?now \w+`, `,? please[.!]*$`)
+
+	// request captures an order put as a question. "Can you always…" may ask what
+	// is possible, so it takes a "please", or a "could" or "would" with a scope.
+	request = lazy(`^(?:can|could|would|will) you (?:please )?((?:remember|keep in mind) that (?:we|i|our|my) .+?)\?$`,
+		`^(?:can|could|would|will) you please ((?:always|never) .+?)\?$`,
+		`^(?:could|would) you ((?:always|never) .+ (?:here|`+inProject+`|`+onward+`))(?:,? please)?\?$`,
+		`^((?:always|never|from now on|remember that)\b.+), (?:ok|okay|alright|got it|understood)\?$`)
+	// realQuestion offers a choice, or tests what the listener recalls.
+	realQuestion = lazy(`\bor\b`, `\bremember that (?:we|i) (?:\w+[^e]ed|did|spoke|saw|met)\b`)
 )
 
 // The forms of a rule. Each is matched against a sentence's plain words.
@@ -40,7 +51,8 @@ var (
 		`^(?:decision: |(?:we|i|the team)(?:'ve| have| has)? (?:finally |all |just )?(?:decided (?:to|on|that|against|not)|settled on|standardi[sz]ed on) )`,
 		`^(?:we|the team)(?:'ve| have| has)? (?:agreed (?:to|on|that|not)|chosen?|opted (?:for|to)) `,
 		`^we(?:'re| are) (?:going|sticking) with `, `^(?:the|our) decision (?:is|was) `,
-		`^we(?:'ve| have)? (?:switched|migrated) (?:from \S+ )?to `,
+		`^we(?:'ve| have)? (?:switched|migrated) (?:from \S+ )?to `, `^we(?:'re| are) (?:switching|migrating) from \S+ to `,
+		`^stop using [^,;]+[,;] (?:we|this `+place+`) (?:only |now )?uses? `,
 		// Preferences.
 		`^i(?: (?:really|much|strongly|generally|usually|always|personally))? prefer `, `^my (?:preference|preferred [\w ]{2,30}) is `,
 		`^prefer .+ (?:over|to|instead of|rather than) `, `^i (?:always|never) (?:use|want|write) `, `^i (?:like|want) (?:all )?my (?:code|commits?|commit messages|prs|tests|functions|answers|imports) `,
@@ -51,7 +63,7 @@ var (
 		`^we(?:'ll| will)? (?:always|never|only ever|don'?t|do not) (?:use|commit|push|deploy|merge|rebase|squash|write|ship|release|pin|test|review|name|indent|branch|mock|edit|format|force-push|put|keep|run) `,
 		`^(?:all |every |any |new )*(?:commits?|commit messages?|prs?|pull requests?|branch(?:es| names)|migrations?|secrets|dependencies|tests|code|changes)\b[\w ]{0,30} (?:must|should (?:always|never))\b`,
 		`^(?:whenever|every time|each time|any ?time) you (?:add|change|edit|touch|write|create|commit|push|modify|make|open|finish|update|bump)\b[^,]+, `+command,
-		`^`+command+`.* (?:before|after) (?:every|each|any) (?:commit|push|pr|pull request|release|merge|deploy|change)\b`,
+		`^`+command+`.* `+recurring,
 		`^(?:do not|don'?t) .+(?:, ever| ever again)[.!]*$`,
 		// An order or a habit, with words that make it last.
 		`^`+inProject+`,? (?:please )?(?:we |`+habit+`|[\w ]{2,30} (?:must|should|go in|live in|(?:is|are) (?:always|never)) )`,
@@ -70,11 +82,18 @@ const (
 // What keeps a sentence from being a lasting rule.
 var (
 	questionMark = lazy(`[?？][!?)*\s]*$`)
-	question     = lazy(`^(?:should|shall|can|could|would|why|how|what|is|are|does|do (?:we|you|i))\b`)
+	question     = lazy(`^(?:should|shall|can|could|would|why|how|what|is|are|does|do (?:we|you|i))\b`,
+		`\bor (?:(?:should|shall|can|could|do) (?:i|we|you)|is (?:it|that))\b`, `\bor (?:is|are|would) .+ (?:fine|ok|okay|better|allowed)(?: too| here)?[.!]*$`)
+	// retraction is a whole sentence that takes back the one before it.
+	retraction = lazy(`^(?:(?:no|nah|wait|actually|ok|lol|haha)` + pause + `)*(?:(?:just |only )?(?:kidding|joking)|jk|never ?mind|(?:scratch|forget|ignore) that)(?:[,;].*|[.!]*)$`)
+	// compound is a part of the system, named after a word that alone would mean "for now".
+	compound = lazy(`\bthis (?:session|chat|task|ticket|file|test) (?:cache|store|storage|queue|service|server|runner)(?:,|[.!]*$)`)
 
 	temporary = lazy(`\b(?:for now|right now|for the moment|for the time being|at the moment|temporarily|this time|this once|today|tonight|tomorrow|yet|until (?:i|we|then))\b`,
 		`\b(?:for|in|during|on) this (?:one|task|pr|change|session|chat|conversation|run|commit|fix|case|test|file|function|step|ticket|refactor|branch)\b`,
-		`\bfor this[.!]*$`, `\b(?:when|once) (?:you're |you are )?(?:done|finished)\b`)
+		`\bfor this[.!]*$`, `\b(?:when|once) (?:you're |you are )?(?:done|finished)\b`,
+		`\b(?:back in (?:an?|\d+) (?:few )?(?:bit|min|mins|minutes?|hours?)|brb|call it a (?:day|night))\b`,
+		`\bto (?:go (?:out )?(?:for|to)|break for|grab|get|have) (?:a |some )?(?:lunch|dinner|breakfast|coffee|walk)(?:,|[.!]*$)`)
 	unsure = lazy(`\b(?:maybe|perhaps|might|probably|suppose|imagine|hypothetically|what if|i guess|i wonder|not sure|just kidding|jk|used to)\b`)
 	// reported is matched against the words that introduce something.
 	reported  = lazy(`\b(?:says?|said|told|wrote|claims?|according to|their|his|her)\b`)

@@ -20,10 +20,10 @@ var (
 	sentenceEnd  = lazy(`[.!?]+[)*]*(?:\s+|$)`, `[。！？]+\s*`)
 	abbreviation = lazy(`\b(?:e\.g|i\.e|etc|vs|cf|approx|incl)\.\s*$`, `(?:\s|/)\.+\s*$`)
 	clauseEnd    = lazy(`,? (?:because|since|so that|otherwise)\b`, `(?:;| [—–-]) `, `, (?:as|it|it's|they|which) `, ` \(`, `[，、]?(?:因为|なぜなら)`)
-	reason       = lazy(`^(?:because|otherwise|the reason is|reason:)`)
+	reason       = lazy(`^(?:because|otherwise|the reason is|reason:|unless\b|except\b)`)
 )
 
-// sentences splits a passage. A reason stays with the sentence before it.
+// sentences splits a passage. A reason or an exception stays with the sentence before it.
 func sentences(text string) []sentence {
 	whole := sentence{text: text, masked: mask(text)}
 	var all []sentence
