@@ -2,8 +2,8 @@ GOLANGCI_LINT ?= golangci-lint
 BIOME ?= npx --yes @biomejs/biome@2.6.9
 
 # The packages that share state between goroutines.
-CONCURRENT = ./internal/gateway/... ./internal/server ./internal/memory/store \
-	./internal/memory/engine ./internal/wire/... ./internal/model/worker
+CONCURRENT = ./internal/gateway ./internal/server ./internal/memory/store \
+	./internal/memory/engine ./internal/model/worker
 
 .PHONY: build test test-sdk race lint bench agents
 

@@ -93,7 +93,7 @@ func dollars(amount float64) string {
 	if amount != 0 && math.Abs(amount) < 0.1 {
 		text = fmt.Sprintf("$%.4f", math.Abs(amount))
 	}
-	if amount < 0 {
+	if amount <= -0.00005 {
 		return "-" + text
 	}
 	return text
@@ -113,7 +113,7 @@ func (r costReport) write(w io.Writer) {
 	fmt.Fprintf(w, "Billed\t%s for %s, with %s\n", dollars(t.Billed), count(t.Requests, "request"), count(t.Cuts, "cut"))
 	fmt.Fprintf(w, "Lore's own calls\t%s\nDirect\t%s (estimate)\n%s\t%s (estimate)\n", dollars(t.Own), dollars(t.Direct), outcome, dollars(math.Abs(t.Saved)))
 	if t.Unpriced > 0 {
-		fmt.Fprintf(w, "Not priced\t%s; add their models to the prices setting\n", count(t.Unpriced, "request"))
+		fmt.Fprintf(w, "Not priced\t%s, whose model has no known price or whose reply had no usage\n", count(t.Unpriced, "request"))
 	}
 	for _, group := range []struct {
 		heading string

@@ -114,6 +114,7 @@ func (a *app) announce(info server.Info, state string) error {
 	return a.print(info, func(w io.Writer) {
 		fmt.Fprintf(w, "Lore %s %s\n", state, info.URL)
 		printBaseURLs(w, info.URL, info.URL)
+		fmt.Fprintln(w, "Coding agents state their project. Other clients need the header X-Lore-Project, or `lore run -- COMMAND`.")
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lore/lore/internal/config"
 	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/engine"
 	"github.com/lore/lore/internal/memory/store"
 	"github.com/lore/lore/internal/server"
 	"github.com/lore/lore/internal/source/lorefile"
@@ -26,7 +27,9 @@ type status struct {
 	Worker   string         `json:"worker_model,omitempty"`
 	Project  memory.Project `json:"project"`
 	store.Counts
-	Problems []string `json:"problems"`
+	// Unassigned counts the sessions whose project is unknown.
+	Unassigned int      `json:"unassigned_sessions"`
+	Problems   []string `json:"problems"`
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -83,6 +86,10 @@ func (a *app) status(ctx context.Context) (status, error) {
 	for _, aside := range asides {
 		problem(fmt.Sprintf("event t:%s could not be %s and was set aside: %s", short(aside.EventID), aside.Work, cell(aside.Error)))
 	}
+	unassigned, err := a.engine.Store.Count(ctx, engine.Unassigned.As(engine.Owner).Reader())
+	if s.Unassigned = unassigned.Runs; err != nil {
+		return s, err
+	}
 	s.Counts, err = a.engine.Store.Count(ctx, owner.Reader())
 	return s, err
 }
@@ -98,6 +105,9 @@ func (s status) write(w io.Writer) {
 		fmt.Fprintf(w, "Worker\t%s\n", cell(s.Worker))
 	}
 	fmt.Fprintf(w, "Memory\t%s\n", describeCounts(s.Counts))
+	if s.Unassigned > 0 {
+		fmt.Fprintf(w, "Unassigned\t%s named no project, and nothing is learned there; send X-Lore-Project, or use `lore run`\n", count(s.Unassigned, "session"))
+	}
 	for _, p := range s.Problems {
 		fmt.Fprintf(w, "Problem\t%s\n", memory.OneLine(p))
 	}

@@ -35,14 +35,11 @@ const minJudged = 4096
 
 // bill enters one response's usage in the ledger, and learns from it.
 func (x *exchange) bill(u wire.Usage) {
-	if u.Prompt()+u.Output == 0 {
-		return
-	}
 	m := x.model()
 	b := memory.Bill{
 		ProjectID: x.actor.Project.ID, Time: x.began, Model: x.history.Model(), Purpose: memory.ForSide,
 		Usage:  memory.Usage{Input: u.Input, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output},
-		Priced: m.Priced || u.Cost > 0, Cost: cmp.Or(u.Cost, m.Cost(priceable(u))),
+		Priced: m.Priced && u.Prompt() > 0 || u.Cost > 0, Cost: cmp.Or(u.Cost, m.Cost(priceable(u))),
 	}
 	b.DirectTokens, b.DirectCost = u.Prompt(), b.Cost
 	switch {
@@ -57,7 +54,7 @@ func (x *exchange) bill(u wire.Usage) {
 		if ttl, long := x.caching(m); !last.warmed.IsZero() && x.began.Sub(last.at) > ttl {
 			x.run.warming.gained += missPrice(m, u.CacheRead, long)
 		}
-		if x.calibrate(u); x.prompt.Draft != nil && x.plan.Edits() {
+		if credible := x.calibrate(u); credible && x.prompt.Draft != nil && x.plan.Edits() {
 			direct := x.direct(u, m, last)
 			b.DirectTokens, b.DirectCost = direct.Prompt(), b.Cost*ratio(m, direct, priceable(u))
 		}
@@ -82,21 +79,22 @@ func ratio(m catalog.Model, a, b catalog.Usage) float64 {
 	return m.Cost(a) / m.Cost(b)
 }
 
-// calibrate notes how the estimate compared with the provider's count.
-func (x *exchange) calibrate(u wire.Usage) {
+// calibrate notes how the estimate compared with the provider's count, and reports
+// whether that count can be believed.
+func (x *exchange) calibrate(u wire.Usage) (credible bool) {
 	h, last, key := x.history, &x.run.last, x.modelKey()
 	*last = lastTurn{
 		at: x.began, model: key.name, prompt: u.Prompt(), scale: last.scale,
 		print: h.Print(h.Start, "system", "instructions", "tools"), cached: last.cached || u.CacheRead+u.CacheWrite > 0,
 	}
 	sent := cmp.Or(x.prompt.Tokens, h.Overhead()+h.Tokens(0, len(h.Messages)))
-	if sent < minJudged || h.Partial() || u.Prompt() == 0 {
-		return
-	}
 	// No tokenizer is this good, and no estimate this bad.
 	const least, most = 0.4, 3.0
+	if credible = float64(u.Prompt()) >= least*float64(sent); sent < minJudged || h.Partial() || u.Prompt() == 0 {
+		return credible
+	}
 	var err error
-	if scale := float64(u.Prompt()) / float64(sent); scale < least {
+	if scale := float64(u.Prompt()) / float64(sent); !credible {
 		err = fmt.Errorf("the provider counted %d tokens in a prompt of about %d, so it may be dropping the start of long prompts; raise its context size, or set this model's window in prices", u.Prompt(), sent)
 	} else {
 		learned, _ := x.models.learned.Get(key)
@@ -104,6 +102,7 @@ func (x *exchange) calibrate(u wire.Usage) {
 		x.models.learned.Add(key, learned)
 	}
 	x.engine.Health.Report("model "+clean(key.name), err)
+	return credible
 }
 
 // missCause returns why much of the last prompt was not read from the cache, or ""

@@ -419,3 +419,28 @@ func TestRepeatedReadsCollapseEvenWithOneCallID(t *testing.T) {
 		messages += fmt.Sprintf(`,{"role":"assistant","content":null,"tool_calls":[{"id":"call_0","type":"function","function":{"name":"read","arguments":"{\"path\":\"a.go\"}"}}]},{"role":"tool","tool_call_id":"call_0","content":%q}`, output(i, 1000))
 	}
 }
+
+func TestEditsAreTriedAgainWhenTheWindowIsFull(t *testing.T) {
+	t.Parallel()
+	for _, passing := range []bool{true, false} {
+		var model labourer
+		l := loretest.Start(t, loretest.Options{Provider: standin.Options{Window: 16_000, Script: func(r *standin.Request) standin.Reply {
+			if strings.Contains(r.Text(), rule) && (!passing || len(r.Messages) == 1) {
+				return standin.Reply{Status: http.StatusBadRequest, Body: `{"error":{"message":"No."}}`}
+			}
+			return model.reply(r)
+		}}})
+		l.Remember(rule)
+		c := dialects[0].worker(l)
+		c.User("Go.")
+		work(l, c, 8, 2000)
+		_, err := c.Send(t.Context())
+		if passing {
+			loretest.Must(t, err)
+			equal(t, "problems", l.Flush(), nil)
+		} else {
+			holds(t, fmt.Sprint(err), "prompt is too long", 1)
+			holds(t, strings.Join(l.Flush(), "\n"), "refused it", 1)
+		}
+	}
+}

@@ -79,6 +79,7 @@ const (
 	cutDeeper recovery = iota
 	resetPlan
 	stopEditing
+	resumeEditing
 )
 
 // Each recovery is tried once. Only a provider that does not name its limit may
@@ -121,14 +122,22 @@ func (x *exchange) recover(status int, body string, streaming bool) (again bool)
 
 func (x *exchange) recoverLength(ctx context.Context, status int, refusal wire.Refusal) bool {
 	tries := x.recovered[cutDeeper]
-	if x.recovered[cutDeeper]++; x.plan.Bare != "" || tries >= maxGuesses {
+	if x.recovered[cutDeeper]++; tries >= maxGuesses {
 		return false // the client sees the error, and compacts
 	}
-	if limits, curable := x.learnLimit(status, refusal); curable && x.cutPrompt(ctx, window.Full, limits) {
-		x.commit()
-		return true
+	limits, curable := x.learnLimit(status, refusal)
+	wasBare := x.plan.Bare != ""
+	if !curable || !x.cutPrompt(ctx, window.Full, limits) {
+		return false
 	}
-	return false
+	// The refusal that stopped the edits may have been a passing one, and this request
+	// fails without them. The plan changes only if it passes with them.
+	if wasBare {
+		x.recovered[resumeEditing]++
+	} else if x.recovered[resumeEditing] == 0 {
+		x.commit()
+	}
+	return true
 }
 
 // recoverUnedited tries the request without Lore's additions. The plan stays as it
@@ -136,6 +145,12 @@ func (x *exchange) recoverLength(ctx context.Context, status int, refusal wire.R
 func (x *exchange) recoverUnedited(refusal wire.Refusal) bool {
 	if x.plan.Bare != "" || x.prompt.Pieces() == nil {
 		return false
+	}
+	if x.recovered[resumeEditing] > 0 {
+		x.recovered[stopEditing]++
+		x.plan = x.run.plan
+		x.prompt = x.run.window.Apply(x.history, &x.plan)
+		return true // so that the client is told that it is too long, and compacts
 	}
 	plan := x.bare(cmp.Or(memory.Clip(memory.OneLine(redact.Text(refusal.Message)), 200), "no reason given"))
 	prompt := x.run.window.Apply(x.history, &plan)
@@ -149,7 +164,7 @@ func (x *exchange) recoverUnedited(refusal wire.Refusal) bool {
 
 // accepted notes that the provider took the prompt.
 func (x *exchange) accepted() {
-	if x.recovered[stopEditing] > 0 && x.moves {
+	if x.recovered[stopEditing]+x.recovered[resumeEditing] > 0 && x.moves && !x.rounds.begun() {
 		x.run.mu.Lock()
 		defer x.run.mu.Unlock()
 		x.commit()

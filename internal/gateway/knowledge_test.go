@@ -254,3 +254,39 @@ func TestKnowledgeCanBeTurnedOff(t *testing.T) {
 	equal(t, "events", len(l.Log()), 4)
 	accepted(t, l)
 }
+
+func TestARestatedRuleHasTheLastWord(t *testing.T) {
+	t.Parallel()
+	l := startThinking(t)
+	for _, text := range []string{"Always use tabs.", "Never use tabs.", "Always use tabs."} {
+		l.Ask(l.Conversation(standin.Chat, ""), text)
+	}
+	holds(t, l.Ask(l.Conversation(standin.Chat, ""), "Hi.").System, "(later ones win)\n[1] Never use tabs.\n[2] Always use tabs.", 1)
+
+	// A file has lost that order.
+	l.Flush()
+	file, err := os.ReadFile(filepath.Join(l.Dir, ".lore.md"))
+	loretest.Must(t, err)
+	clone := loretest.Folder(t, l.Dir, "..", "clone")
+	loretest.WriteFile(t, filepath.Join(clone, ".lore.md"), string(file))
+	system := l.Ask(in(l, clone), "Hi.").System
+	holds(t, system, "use tabs", 2)
+	holds(t, system, "later ones", 0)
+}
+
+func TestAnEditLeavesNoOldWordsInTheTitle(t *testing.T) {
+	t.Parallel()
+	l := startThinking(t)
+	l.Ask(l.Conversation(standin.Chat, ""), "Always use yarn here.")
+	l.Flush()
+	path := filepath.Join(l.Dir, ".lore.md")
+	file, err := os.ReadFile(path)
+	loretest.Must(t, err)
+	loretest.WriteFile(t, path, strings.Replace(string(file), ": Always use yarn", ": Always use pnpm", 1))
+	system := l.Ask(l.Conversation(standin.Chat, ""), "Hi.").System
+	holds(t, system, rule, 1)
+	holds(t, system, "yarn", 0)
+	file, err = os.ReadFile(path)
+	loretest.Must(t, err)
+	holds(t, string(file), "yarn", 0)
+}

@@ -223,3 +223,22 @@ func TestAnAbandonedBranchIsNotWarmed(t *testing.T) {
 	alarms.pause(l, 3)
 	equal(t, "paid calls", len(l.Provider.Requests())-before, 0)
 }
+
+func TestUsageThatIsMissingOrAbsurdShowsNoSaving(t *testing.T) {
+	t.Parallel()
+	for usage, unpriced := range map[string]int{`null`: 1, `{"prompt_tokens":10,"completion_tokens":1}`: 0} {
+		l := upstream(t, func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, `{"choices":[{"message":{"content":"Hi."}}],"usage":`+usage+`}`)
+		})
+		c := dialects[1].agent(l, "s")
+		c.Stream = false
+		for i := range 30 {
+			c.User("Go on.")
+			c.Result(c.Assistant(standin.Reply{Calls: []standin.Call{{Name: "bash"}}}).Calls[0].ID, output(i, 3000))
+		}
+		post(t, l, "/v1/chat/completions", string(c.Body()))
+		total := totals(t, l, "")[0]
+		equal(t, "requests, cuts and unpriced", [3]int{total.Requests, total.Cuts, total.Unpriced}, [3]int{1, 1, unpriced})
+		equal(t, "saved", total.Saved, 0)
+	}
+}

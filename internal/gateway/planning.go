@@ -227,8 +227,11 @@ func (x *exchange) bare(why string) window.Plan {
 }
 
 func (x *exchange) reportBare() {
-	x.engine.Health.Report("conversation "+x.run.ID[:8], errors.New(
-		"the provider refused it with Lore's additions ("+x.plan.Bare+"), so it is recorded but gets no memory and is not cut; compact it in the agent when it grows long"))
+	var err error
+	if x.plan.Bare != "" {
+		err = errors.New("the provider refused it with Lore's additions (" + x.plan.Bare + "), so it is recorded but gets no memory; compact it in the agent when it grows long")
+	}
+	x.engine.Health.Report("conversation "+x.run.ID[:8], err)
 }
 
 // commit makes the exchange's plan the run's, and stores it. The caller holds the

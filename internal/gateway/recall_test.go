@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"regexp"
 	"slices"
@@ -274,4 +275,19 @@ func TestRecallKeepsWithinTheWindow(t *testing.T) {
 	if _, err := c.Send(t.Context()); err != nil {
 		t.Error(err)
 	}
+}
+
+func TestRecallInAStreamThatHasOnlyItsEnd(t *testing.T) {
+	t.Parallel()
+	l := upstream(t, func(w http.ResponseWriter, r *http.Request) {
+		item := `{"type":"function_call","call_id":"c1","name":"recall","arguments":"{}"}`
+		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "function_call_output") {
+			item = `{"type":"message","role":"assistant","content":[{"type":"output_text","text":"Found."}]}`
+		}
+		fmt.Fprintf(w, "data: {\"type\":\"response.completed\",\"response\":{\"id\":\"r\",\"output\":[%s]}}\n\n", item)
+	})
+	got := post(t, l, "/v1/responses", `{"model":"m","stream":true,"tools":[{"type":"function","name":"bash"}],"input":"Hi."}`).body
+	holds(t, got, "response.completed", 1)
+	holds(t, got, "Found.", 1)
+	holds(t, got, "recall", 0)
 }

@@ -43,8 +43,10 @@ func (x *exchange) recordRequest(isNew bool, request recorder) {
 		return
 	}
 	done := e.Record(engine.Deferred{Actor: actor, Run: r.Run, After: request.after, Size: len(h.Body)})
-	if _, fresh := h.LastReply(); slices.ContainsFunc(h.Messages[fresh:], func(m wire.Message) bool { return m.Role == wire.User && m.Words }) {
+	_, fresh := h.LastReply()
+	if _, words := h.Ask(fresh, len(h.Messages)); words != "" && !h.Delegated {
 		x.runs.said.Store(&saying{r.ID, done})
+		go e.Hasten(words)
 	}
 }
 

@@ -165,7 +165,8 @@ func (x *exchange) replied(response string) (merged string, again bool) {
 // interrupted bills what a stream that broke off had reported.
 func (x *exchange) interrupted(response string) {
 	x.safely(func(context.Context) {
-		reply, _ := x.protocol.Reply(response)
-		x.bill(reply.Usage)
+		if reply, _ := x.protocol.Reply(response); reply.Usage.Prompt() > 0 {
+			x.bill(reply.Usage)
+		}
 	})
 }

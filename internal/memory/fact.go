@@ -61,8 +61,12 @@ type Fact struct {
 
 	SourceID  string    `json:"source_event_id"` // the event that caused this version
 	Seq       int64     `json:"seq"`             // that event's
+	LastSeq   int64     `json:"last_seq"`        // of the latest event that states it
 	CreatedAt time.Time `json:"created_at"`
 }
+
+// FromFile is the Reason of a version that was read from a knowledge file.
+const FromFile = "read from .lore.md"
 
 // KeyTombstone is the hash that keeps an erased fact from being extracted again.
 func KeyTombstone(key string) Hash { return HashOf("fact key", key) }

@@ -36,8 +36,9 @@ type Written struct {
 type Library func(digests []memory.Hash) map[memory.Hash]Written
 
 const (
-	// compression is how many times smaller observations are than what they replace.
-	compression = 20
+	// compression makes observations a twentieth of the text that they replace, whose
+	// estimate also counts the framing of each message.
+	compression = 21
 	// minObservations is the budget below which that would cost more than it saves.
 	minObservations = 1000
 	// reminderTokens is the budget for system messages from the part that is cut.

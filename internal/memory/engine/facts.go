@@ -109,7 +109,7 @@ func assert(ctx context.Context, tx *store.Tx, f memory.Fact) (live memory.Fact,
 	case err != nil:
 		return live, false, err
 	}
-	return live, false, tx.AddSource(ctx, live, f.SourceID)
+	return live, false, tx.AddSource(ctx, live, f.SourceID, f.Seq)
 }
 
 func addVersion(ctx context.Context, tx *store.Tx, f *memory.Fact) error {

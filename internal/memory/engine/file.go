@@ -13,9 +13,6 @@ import (
 	"github.com/lore/lore/internal/memory/store"
 )
 
-// fromFile is the reason of a version that was read from a knowledge file.
-const fromFile = "read from .lore.md"
-
 // A FileEntry is one entry of a worktree's knowledge file.
 type FileEntry struct {
 	ID string
@@ -128,6 +125,11 @@ func (m *merge) take(ctx context.Context, entry FileEntry) error {
 			m.changes.Put = append(m.changes.Put, FileEntry{id, fact.Statement})
 		}
 	default:
+		// A title that only repeated the old words would now contradict the new ones.
+		if s.Title == fact.Title && fact.Text() == fact.Content && s.Text() != s.Content {
+			s.Title = curate.Describe(s.Content).Title
+			m.changes.Put = append(m.changes.Put, FileEntry{id, s})
+		}
 		return m.store(ctx, id, s)
 	}
 	return nil
@@ -155,7 +157,7 @@ func (m *merge) takeNew(ctx context.Context, id string, s memory.Statement) erro
 }
 
 func (m *merge) store(ctx context.Context, id string, s memory.Statement) error {
-	fact, err := state(ctx, m.tx, m.actor, memory.Edit, over(s, curate.Describe(s.Content)), fromFile)
+	fact, err := state(ctx, m.tx, m.actor, memory.Edit, over(s, curate.Describe(s.Content)), memory.FromFile)
 	if err != nil {
 		return err
 	}
@@ -179,7 +181,7 @@ func (m *merge) settleAbsent(ctx context.Context, mayRetire bool) error {
 		case m.present[id]:
 		case !synced && fact.Dir == m.actor.Dir:
 			m.changes.Put = append(m.changes.Put, FileEntry{id, fact.Statement})
-		case synced && fact.Reason == fromFile:
+		case synced && fact.Reason == memory.FromFile:
 			if delete(m.base, id); mayRetire {
 				if err := m.tx.Retire(ctx, fact); err != nil {
 					return err

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/curate"
 	"github.com/lore/lore/internal/memory/redact"
 	"github.com/lore/lore/internal/memory/store"
 )
@@ -41,6 +42,14 @@ type Deferred struct {
 // rule in it, that is a fact by the time the channel closes, which Settled hastens.
 func (e *Engine) Record(d Deferred) <-chan struct{} {
 	return e.backlog.add(job{recording: &d, size: d.Size})
+}
+
+// Hasten has what is deferred stored now if a person's words in it state a rule,
+// which a conversation that ends there could never catch up on.
+func (e *Engine) Hasten(words string) {
+	if len(curate.Rules(words)) > 0 {
+		e.Settled()
+	}
 }
 
 // recordDeferred stores recordings in one transaction.

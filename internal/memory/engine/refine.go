@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -34,7 +35,8 @@ const (
 // deterministic text only if it passes distill.Accept.
 type Refiner struct {
 	accounts
-	mu sync.Mutex // held during a pass
+	mu      sync.Mutex // held during a pass
+	refused int        // answers in a row
 }
 
 func newRefiner(e *Engine, env config.Env) *Refiner {
@@ -134,17 +136,23 @@ func (r *Refiner) ask(ctx context.Context, client *worker.Client, account Accoun
 	if err != nil && !errors.Is(err, worker.ErrPrompt) {
 		return err
 	}
-	return r.engine.Store.Write(context.WithoutCancel(ctx), t.conclude(o.ID, account, worker.Result{Answer: answer, Err: err}))
+	return r.engine.Store.Write(context.WithoutCancel(ctx), r.conclude(t, o.ID, account, worker.Result{Answer: answer, Err: err}))
 }
 
 // conclude returns the write that stores an answer, or why it was refused.
-func (t task) conclude(id string, account Account, result worker.Result) func(context.Context, *store.Tx) error {
+func (r *Refiner) conclude(t task, id string, account Account, result worker.Result) func(context.Context, *store.Tx) error {
 	text, err := "", result.Err
 	if err == nil && result.Answer.Truncated {
 		err = distill.ErrTooLong
 	}
 	if err == nil {
 		text, err = distill.Accept(redact.Text(result.Answer.Text), t.notes, t.prompt.User)
+	}
+	if r.refused++; err == nil {
+		r.refused = 0
+		r.engine.Health.Report("worker answers", nil)
+	} else if r.refused >= 3 {
+		r.engine.Health.Report("worker answers", fmt.Errorf("the latest ones of %s were paid for and refused: %w", account.Model, err))
 	}
 	terms := new(recall.Analyzer).Index(text)
 	return func(ctx context.Context, tx *store.Tx) error {
@@ -228,7 +236,7 @@ func (r *Refiner) collect(ctx context.Context, account Account, receipt store.Re
 		project, id, _ := strings.Cut(name, "/")
 		if o, err := r.engine.Store.Observation(ctx, overseer(project), "", id); err == nil {
 			if t, err := r.taskOf(ctx, o); err == nil {
-				writes = append(writes, t.conclude(id, account, result))
+				writes = append(writes, r.conclude(t, id, account, result))
 			}
 		}
 	}

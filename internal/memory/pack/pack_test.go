@@ -14,7 +14,7 @@ import (
 )
 
 func fact(seq int, category memory.Category, title, content string) memory.Fact {
-	return memory.Fact{ID: fmt.Sprint(seq), Seq: int64(seq), Statement: memory.Statement{Category: category, Title: title, Content: content}}
+	return memory.Fact{ID: fmt.Sprint(seq), LastSeq: int64(seq), Statement: memory.Statement{Category: category, Title: title, Content: content}}
 }
 
 func ExampleRender() {

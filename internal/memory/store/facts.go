@@ -8,11 +8,11 @@ import (
 
 const factColumns = `f.id, f.version, f.key, f.category, f.title, f.content, f.project_id,
 	(SELECT kind = 'personal' FROM projects WHERE id = f.project_id),
-	f.agent, f.run_id, f.dir, f.source_id, f.seq, f.reason, f.trust, f.scopes, f.created_at`
+	f.agent, f.run_id, f.dir, f.source_id, f.seq, f.last_seq, f.reason, f.trust, f.scopes, f.created_at`
 
 func factFields(f *memory.Fact) []any {
 	return []any{&f.ID, &f.Version, &f.Key, &f.Category, &f.Title, &f.Content, &f.ProjectID, &f.Personal,
-		&f.Agent, &f.RunID, &f.Dir, &f.SourceID, &f.Seq, &f.Reason, &f.Trust, scopesColumn(&f.Scopes), timeColumn(&f.CreatedAt)}
+		&f.Agent, &f.RunID, &f.Dir, &f.SourceID, &f.Seq, &f.LastSeq, &f.Reason, &f.Trust, scopesColumn(&f.Scopes), timeColumn(&f.CreatedAt)}
 }
 
 // AddVersion makes f the live version of its id, under the given search terms,
@@ -28,11 +28,11 @@ func (tx *Tx) AddVersion(ctx context.Context, f *memory.Fact, terms string) erro
 	if err != nil {
 		return err
 	}
-	f.CreatedAt = tx.now
+	f.CreatedAt, f.LastSeq = tx.now, f.Seq
 	num, err := one(ctx, tx.View, func(num *int64) []any { return []any{num, &f.Version} }, `
-		INSERT INTO facts (project_id, id, version, status, key, category, title, content, agent, run_id, dir, source_id, seq, reason, trust, scopes, revision, created_at)
+		INSERT INTO facts (project_id, id, version, status, key, category, title, content, agent, run_id, dir, source_id, seq, last_seq, reason, trust, scopes, revision, created_at)
 		VALUES ($1, $2, (SELECT coalesce(max(version), 0) + 1 FROM facts WHERE id = $2 AND project_id = $1), 'live',
-			$3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+			$3, $4, $5, $6, $7, $8, $9, $10, $11, $11, $12, $13, $14, $15, $16)
 		RETURNING num, version`,
 		f.ProjectID, f.ID, f.Key, readable(string(f.Category)), readable(f.Title), readable(f.Content), f.Agent, f.RunID, f.Dir,
 		f.SourceID, f.Seq, f.Reason, f.Trust, scopesColumn(&f.Scopes), revision, timeColumn(&f.CreatedAt))
@@ -42,11 +42,15 @@ func (tx *Tx) AddVersion(ctx context.Context, f *memory.Fact, terms string) erro
 	if err := tx.exec(ctx, `INSERT INTO facts_search (rowid, terms) VALUES ($1, $2)`, num, terms); err != nil {
 		return err
 	}
-	return tx.AddSource(ctx, *f, f.SourceID)
+	return tx.AddSource(ctx, *f, f.SourceID, f.Seq)
 }
 
 // AddSource notes one more event that states a fact.
-func (tx *Tx) AddSource(ctx context.Context, f memory.Fact, eventID string) error {
+func (tx *Tx) AddSource(ctx context.Context, f memory.Fact, eventID string, seq int64) error {
+	err := tx.exec(ctx, `UPDATE facts SET last_seq = $3 WHERE project_id = $1 AND id = $2 AND status = 'live' AND last_seq < $3`, f.ProjectID, f.ID, seq)
+	if err != nil {
+		return err
+	}
 	return tx.exec(ctx, `INSERT INTO fact_sources VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, f.ProjectID, f.ID, eventID)
 }
 
@@ -81,10 +85,10 @@ type FactFilter struct {
 	Limit      int
 }
 
-// Facts lists live facts, the most recently changed first.
+// Facts lists live facts, the most recently stated first.
 func (v View) Facts(ctx context.Context, r memory.Reader, f FactFilter) ([]memory.Fact, error) {
 	var a args
-	order := `f.num DESC`
+	order := `f.last_seq DESC, f.num DESC`
 	if f.RulesFirst {
 		order = `f.category IN ('preference', 'decision') DESC, ` + order
 	}

@@ -68,7 +68,7 @@ func (v View) Runs(ctx context.Context, r memory.Reader, limit int) ([]memory.Ru
 	own := `FROM events e INDEXED BY events_by_run WHERE e.run_id = r.id AND ` + a.seesText(r, "e")
 	text := `SELECT ` + runColumns + `, r.updated_at, (SELECT count(*) ` + own + `),
 			coalesce((SELECT substr(e.text, 1, 200) ` + own + ` AND e.kind = 'message' AND e.origin <> 'client' ORDER BY e.seq LIMIT 1), '')
-		FROM runs r WHERE ` + a.seesRun(r, "r") + ` AND EXISTS (SELECT 1 ` + own + `) ORDER BY r.updated_at DESC, r.id` + a.limit(limit)
+		FROM runs r WHERE ` + a.seesRun(r, "r") + ` AND EXISTS (SELECT 1 ` + own + `) ORDER BY r.updated_at DESC, (SELECT max(e.seq) ` + own + `) DESC` + a.limit(limit)
 	return all(ctx, v, func(s *memory.RunSummary) []any {
 		return append(runFields(&s.Run), timeColumn(&s.UpdatedAt), &s.Events, &s.Title)
 	}, text, a...)
@@ -86,7 +86,7 @@ func (v View) Holds(ctx context.Context, r memory.Reader, run memory.Run) (bool,
 func (v View) LatestRun(ctx context.Context, r memory.Reader, session, thread string) (memory.Run, error) {
 	var a args
 	text := `SELECT ` + runColumns + ` FROM runs r WHERE ` + a.seesRun(r, "r") + ` AND r.agent = ` + a.add(r.Agent) + ` AND r.session = ` + a.add(session) +
-		` ORDER BY r.thread = ` + a.add(thread) + ` DESC, r.thread = '' DESC, r.updated_at DESC LIMIT 1`
+		` ORDER BY r.thread = ` + a.add(thread) + ` DESC, r.thread = '' DESC, r.updated_at DESC, r.created_at DESC LIMIT 1`
 	return one(ctx, v, runFields, text, a...)
 }
 

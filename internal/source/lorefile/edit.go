@@ -23,7 +23,7 @@ func (f *File) Put(e Entry) {
 		return
 	}
 	sameID := func(it item) bool { return it.id == e.ID && e.ID != "" }
-	sameText := func(it item) bool { return it.category == e.Category && normal(f.entry(it).Statement) == e.Statement }
+	sameText := func(it item) bool { return normal(f.entry(it).Statement) == e.Statement }
 	if slices.ContainsFunc(f.items, func(it item) bool { return (e.ID == "" || sameID(it)) && sameText(it) }) {
 		return
 	}

@@ -24,7 +24,7 @@ const Name = ".lore.md"
 const bom = "\ufeff"
 
 // An Entry is one item of the file. Its text is unescaped and its category is in
-// lower case. One written by hand may have no title, and several lines.
+// lower case. One written by hand may have no title or category, and several lines.
 type Entry struct {
 	ID string // "" if it has no marker
 	memory.Statement

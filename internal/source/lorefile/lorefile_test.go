@@ -150,13 +150,13 @@ func TestLayoutsReadAlikeAndKeepTheirBytes(t *testing.T) {
 
 func TestHandWrittenEntries(t *testing.T) {
 	want := []lorefile.Entry{
-		entry("", "pattern", "", "no category yet"),
+		entry("", "", "", "no category yet"),
 		entry("", "gotcha", "Colon inside", ticks("´a\\*b´ and \\d stay, [a link](x) too\nand goes on\n\n- nested")),
 		entry("", "gotcha", "", "**Never** push\nlazily continued"),
 		entry("", "gotcha", "Code", ticks("run\n´´´sh\n### not a heading\n* not an entry\n´´´")),
 		entry("", "gotcha", "", "under a subheading"),
 		entry("", "team rituals", "Title alone", "Title alone"),
-		entry("9", "pattern", "Marked", "counts anywhere"),
+		entry("9", "", "Marked", "counts anywhere"),
 	}
 	f := parse(t, handWritten)
 	if diff := cmp.Diff(want, f.Entries()); diff != "" {

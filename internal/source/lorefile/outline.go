@@ -7,7 +7,7 @@ import (
 	"github.com/lore/lore/internal/memory"
 )
 
-// defaultCategory is that of an entry under no category's heading.
+// defaultCategory is where an entry is put that has none.
 const defaultCategory = memory.Pattern
 
 // An outline says where things are in a file, by line index. Ends are exclusive.
@@ -139,7 +139,7 @@ func (s *scanner) isItem(i int) bool {
 }
 
 func (s *scanner) item(id string, start, bullet int) int {
-	it := item{id: id, category: defaultCategory, section: s.open, start: start, bullet: bullet, end: s.afterItem(bullet)}
+	it := item{id: id, section: s.open, start: start, bullet: bullet, end: s.afterItem(bullet)}
 	if s.open != nil {
 		it.category = s.open.category
 	}

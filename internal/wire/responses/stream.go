@@ -2,6 +2,7 @@ package responses
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -64,6 +65,9 @@ func (s *stitcher) Pass(e wire.Event) string {
 	kind, edited := data.Get("type").Str, e.Data
 	if strings.Count(kind, ".") == 1 { // it is about the response as a whole
 		edited = conceal(e.Data, "response.tools", s.hidden)
+		if ends(kind) && slices.ContainsFunc(wire.Elements(data.Get("response.output")), func(item gjson.Result) bool { return calls(item, s.hidden) }) {
+			s.numbering.Of(-1, true) // a server may stream no items at all
+		}
 	} else if index := data.Get("output_index"); index.Exists() {
 		place, shown := s.numbering.Of(index.Int(), calls(data.Get("item"), s.hidden))
 		if !shown {

@@ -162,6 +162,7 @@ CREATE TABLE facts (
     dir        TEXT NOT NULL,
     source_id  TEXT NOT NULL,
     seq        INTEGER NOT NULL,
+    last_seq   INTEGER NOT NULL, -- of the latest event that states it
     reason     TEXT NOT NULL,
     trust      TEXT NOT NULL,
     scopes     TEXT NOT NULL,
