@@ -39,5 +39,6 @@ bench:
 # Claude Code, Codex, OpenCode and Pi, at the tested versions. About 1.3 GB.
 agents: e2e/agents/node_modules/.package-lock.json
 
+# Not `npm ci`: the lock file lacks OpenCode's optional builds for other systems.
 e2e/agents/node_modules/.package-lock.json: e2e/agents/package-lock.json
-	cd e2e/agents && npm ci
+	cd e2e/agents && npm install --no-save
