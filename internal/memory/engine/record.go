@@ -47,9 +47,12 @@ func (e *Engine) Record(d Deferred) <-chan struct{} {
 // Hasten has what is deferred stored now if a person's words in it state a rule,
 // which a conversation that ends there could never catch up on.
 func (e *Engine) Hasten(words string) {
-	if len(curate.Rules(words)) > 0 {
-		e.Settled()
-	}
+	_ = guarded(func() error { // extraction meets the same fault, and reports it
+		if len(curate.Rules(words)) > 0 {
+			e.Settled()
+		}
+		return nil
+	})
 }
 
 // recordDeferred stores recordings in one transaction.
