@@ -31,7 +31,10 @@ const (
 	ToolCall   Kind = "tool_call"   // Text holds the arguments
 	ToolResult Kind = "tool_result" // Text holds the output
 	Stated     Kind = "statement"   // something to remember, given outside a conversation
-	Edit       Kind = "edit"        // an entry read from a knowledge file
+	Edit       Kind = "edit"        // an entry read from a knowledge file, or changed by hand
+	Claimed    Kind = "fact"        // a keyed fact
+	StateSet   Kind = "state"       // a key of working memory was set, deleted or expired
+	Notice     Kind = "notice"      // memory was reviewed, resolved or erased
 )
 
 // An Event is one record of a project's append-only log.
@@ -49,13 +52,22 @@ type Event struct {
 	CallID string `json:"call_id,omitempty"`
 	Failed bool   `json:"failed,omitempty"` // a tool result that the client marked as an error
 
+	// Payload is the JSON object that was written, where Text is not all of it.
+	Payload json.RawMessage `json:"payload,omitempty"`
+	// Tokens is the size of the text. If it is 0 when the event is stored, it is estimated.
+	Tokens int `json:"-"`
+
+	// Settled marks a statement that became a fact in the transaction that logged it.
+	Settled bool `json:"-"`
 	// Replayed marks history that a client sent again or that Lore caught up on.
 	// Unlike something said now, it cannot bring back what was erased.
 	Replayed bool `json:"-"`
 
 	Trust  Trust     `json:"trust_tier"`
 	Scopes []string  `json:"scope_keys"`
-	Time   time.Time `json:"time"`
+	Time   time.Time `json:"time"` // when it happened
+	// LoggedAt is when it was stored.
+	LoggedAt time.Time `json:"-"`
 }
 
 // Plain returns the event's text as it is searched and shown. A call's JSON

@@ -43,13 +43,52 @@ func (s Statement) Text() string {
 	return strings.TrimSuffix(s.Title+": "+s.Content, ": ")
 }
 
+// A FactKind sorts facts as memory research does.
+type FactKind string
+
+// The kinds of fact.
+const (
+	Semantic   FactKind = "semantic"   // what is so
+	Episodic   FactKind = "episodic"   // what happened
+	Procedural FactKind = "procedural" // how to do something
+)
+
+// Status is whether a version of a fact is in use.
+type Status string
+
+// The statuses.
+const (
+	Live     Status = "live"
+	Replaced Status = "superseded"
+	Retired  Status = "retired"
+	Lost     Status = "rejected" // in a conflict or in review
+)
+
+// Review is what a person has made of a fact.
+type Review string
+
+// The states of review.
+const (
+	AutoApproved Review = "auto_approved" // its writer was trusted
+	Pending      Review = "pending"
+	Approved     Review = "approved"
+	Rejected     Review = "rejected"
+)
+
 // A Fact is one version of a statement, with where it came from.
 type Fact struct {
 	ID      string `json:"id"`
 	Version int    `json:"version"`
 	Statement
+	Claim
+	Kind   FactKind `json:"kind"`
+	Status Status   `json:"status"`
+	Review Review   `json:"review_status"`
+	// Disputed is set while a conflict over it is open.
+	Disputed bool `json:"disputed,omitempty"`
 
 	Key       string   `json:"-"` // at most one live fact has it, per tier and set of scopes
+	Gist      string   `json:"-"` // shared by restatements; it is the Key unless there is a Claim
 	ProjectID string   `json:"project_id"`
 	Personal  bool     `json:"global"` // it belongs to the person, not to one project
 	Agent     string   `json:"created_by_agent"`

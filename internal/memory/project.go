@@ -39,12 +39,29 @@ type Revision struct {
 	Losses int64 `json:"losses"`
 }
 
-// A Key lets its holder act as one agent in one project.
+// A Role is what a key's holder may do.
+type Role string
+
+// The roles.
+const (
+	AdminRole Role = "admin" // anything in the project, and name the agent that it acts as
+	AgentRole Role = "agent" // what the policy lets one agent do
+	// LocalRole is an agent that the owner started with `lore run`. It also has the
+	// owner's personal facts, and a worktree.
+	LocalRole Role = "local"
+)
+
+// A Key lets its holder act in one project.
 type Key struct {
 	ID        string
 	ProjectID string
+	Role      Role
 	Agent     string
+	// ParentID is the key that this one was minted with, and does not outlive.
+	ParentID  string
 	Upstream  string // the API root that its requests go to; empty for the default
 	Dir       string // the worktree that the agent runs in
 	Used      bool
+	CreatedAt time.Time
+	RevokedAt time.Time // zero while it is good
 }

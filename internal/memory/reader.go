@@ -19,6 +19,8 @@ type Reader struct {
 
 	// Scopes are the patterns, with * for any text, of the scopes it may read.
 	Scopes []string
+	// Only, unless it is empty, leaves out what has scopes but none that matches it.
+	Only []string
 	// Admin may read every scope and every private run.
 	Admin bool
 	// Reviewer also sees what others wrote in quarantine. A reader whose results

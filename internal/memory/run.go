@@ -8,6 +8,7 @@ type Run struct {
 	ID        string `json:"id"`
 	ProjectID string `json:"project_id"`
 	Agent     string `json:"agent_id"`
+	Name      string `json:"name,omitempty"`           // given to a run of the API
 	Session   string `json:"client_session,omitempty"` // the client's id for the conversation
 	Thread    string `json:"client_thread,omitempty"`  // the client's id for a sub-agent
 	RootID    string `json:"root_id"`                  // the first run of the client's session

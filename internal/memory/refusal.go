@@ -1,0 +1,44 @@
+package memory
+
+import "fmt"
+
+// A Code says why a request was refused. The API gives it to callers as it is.
+type Code string
+
+// The codes.
+const (
+	InvalidBody      Code = "invalid_body"
+	InvalidRunID     Code = "invalid_run_id"
+	InvalidAgentID   Code = "invalid_agent_id"
+	InvalidPayload   Code = "invalid_payload"
+	InvalidStateFact Code = "invalid_state_fact"
+	MinSeqOutOfRange Code = "min_seq_out_of_range"
+	InvalidLimit     Code = "invalid_limit"
+	InvalidCursor    Code = "invalid_cursor"
+	InvalidID        Code = "invalid_id"
+	Unauthorized     Code = "unauthorized"
+	Forbidden        Code = "forbidden"
+	NotFound         Code = "not_found" // also for what the caller may not see
+	VersionConflict  Code = "version_conflict"
+	TooLarge         Code = "too_large"
+	Unavailable      Code = "unavailable"
+)
+
+// A Refusal is an error that the caller can act on. Its text holds nothing that
+// the caller may not read.
+type Refusal struct {
+	Code Code
+	Text string
+	// Current is the state that a compare-and-swap met, or nil if there was none.
+	Current *State
+}
+
+// Refuse returns a Refusal.
+func Refuse(code Code, format string, args ...any) error {
+	return &Refusal{Code: code, Text: fmt.Sprintf(format, args...)}
+}
+
+func (r *Refusal) Error() string { return r.Text }
+
+// Is makes a refusal with the code NotFound an ErrNotFound.
+func (r *Refusal) Is(target error) bool { return r.Code == NotFound && target == ErrNotFound }
