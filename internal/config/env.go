@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"math"
 	"net/netip"
+	"net/url"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -29,6 +31,13 @@ type Env struct {
 	DBPath     string // absolute
 	ConfigFile string // the user's settings; empty if there is no home folder
 
+	// These two may hold a password, so they are never shown.
+	DatabaseURL string // Postgres in place of the file at DBPath, or empty
+	ValkeyURL   string // Valkey for the hot lane and the rate limits, or empty
+
+	BaseURL string // a remote Lore for commands to call, with no closing slash or /v1; or empty
+	APIKey  string // the key that commands call with
+
 	WorkerModel, WorkerAPIKey, WorkerUpstream string
 	DailyBudget                               *float64 // in dollars; nil if not set
 }
@@ -48,6 +57,10 @@ func fromEnv(getenv func(string) string, goos string) (Env, error) {
 		UpstreamOpenAI:    read(&v, "LORE_UPSTREAM_OPENAI", "", APIRoot),
 		DBPath:            read(&v, "LORE_DB_PATH", v.userFile("XDG_DATA_HOME", "LOCALAPPDATA", ".local/share", "lore.db"), v.path),
 		ConfigFile:        v.userFile("XDG_CONFIG_HOME", "APPDATA", ".config", "config.json"),
+		DatabaseURL:       read(&v, "LORE_DATABASE_URL", "", serverURL("postgres", "postgresql")),
+		ValkeyURL:         read(&v, "LORE_VALKEY_URL", "", serverURL("valkey", "valkeys", "redis", "rediss", "unix")),
+		BaseURL:           read(&v, "LORE_BASE_URL", "", baseURL),
+		APIKey:            v.get("LORE_API_KEY"),
 		WorkerModel:       v.get("LORE_WORKER_MODEL"),
 		WorkerAPIKey:      v.get("LORE_WORKER_API_KEY"),
 		WorkerUpstream:    read(&v, "LORE_WORKER_UPSTREAM", "", APIRoot),
@@ -130,6 +143,35 @@ func port(text string) (int, error) {
 		return 0, fmt.Errorf("%q is not a port from 0 to 65535", text)
 	}
 	return int(n), nil
+}
+
+// serverURL checks only the scheme, and leaves the rest to the server's driver:
+// Postgres takes URLs that [url.Parse] does not. The error repeats nothing of a
+// text that may hold a password anywhere.
+func serverURL(schemes ...string) func(string) (string, error) {
+	return func(text string) (string, error) {
+		if scheme, _, ok := strings.Cut(text, "://"); !ok || !slices.Contains(schemes, scheme) {
+			return "", fmt.Errorf("not a URL that starts with %s://", strings.Join(schemes, ":// or "))
+		}
+		return text, nil
+	}
+}
+
+func baseURL(text string) (string, error) {
+	if strings.ContainsAny(text, "@?#") {
+		return "", errors.New("the URL cannot have a user, a password, a query or a fragment; a key goes in LORE_API_KEY")
+	}
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		return "", errors.New("not an http or https URL, such as https://lore.example.com")
+	}
+	if u.Port() != "" {
+		if _, err := port(u.Port()); err != nil {
+			return "", err
+		}
+	}
+	path := strings.TrimSuffix(strings.TrimRight(u.EscapedPath(), "/"), "/v1")
+	return u.Scheme + "://" + strings.ToLower(u.Host) + strings.TrimRight(path, "/"), nil
 }
 
 func dollars(text string) (*float64, error) {

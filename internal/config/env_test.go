@@ -29,6 +29,13 @@ func TestFromEnv(t *testing.T) {
 			e.DBPath, e.ConfigFile = in("Local/lore/lore.db"), in("Roaming/lore/config.json")
 		}},
 		"no home": {"linux", vars{"LORE_DB_PATH": in("a.db")}, func(e *Env) { e.DBPath, e.ConfigFile = in("a.db"), "" }},
+		"servers": {"linux", vars{
+			"HOME": home, "LORE_DATABASE_URL": "postgresql://jo:pw@a:1,b:2/lore\r", "LORE_VALKEY_URL": "unix:///run/valkey.sock",
+			"LORE_BASE_URL": "https://lore.test/", "LORE_API_KEY": " k ",
+		}, func(e *Env) {
+			e.DatabaseURL, e.ValkeyURL = "postgresql://jo:pw@a:1,b:2/lore", "unix:///run/valkey.sock"
+			e.BaseURL, e.APIKey = "https://lore.test", "k"
+		}},
 		"everything": {"linux", vars{
 			"HOME": home, "LORE_LISTEN_HOST": "[::1]", "LORE_LISTEN_PORT": " 0\r", "LORE_DB_PATH": "~/a.db", "LORE_DAILY_BUDGET": "$2.50",
 			"LORE_UPSTREAM_ANTHROPIC": "http://a", "LORE_UPSTREAM_OPENAI": "http://o/v1/",
@@ -57,6 +64,34 @@ func TestFromEnvNamesEveryBadVariable(t *testing.T) {
 	for name := range bad {
 		if err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s is not in the error: %v", name, err)
+		}
+	}
+}
+
+func TestBadURLsShowNoPassword(t *testing.T) {
+	for _, name := range []string{"LORE_DATABASE_URL", "LORE_VALKEY_URL", "LORE_BASE_URL"} {
+		for _, text := range []string{
+			"mysql://jo:hunter2@a/b", "host=a password=hunter2", "jo:hunter2@a", "https://jo:hunter2@a",
+			"http://a?key=hunter2", "http://jo:hunter2", "http://a:99999", "http://", "postgres", "valkey",
+		} {
+			_, err := FromEnv(vars{"LORE_DB_PATH": "a.db", name: text}.get)
+			if err == nil || !strings.HasPrefix(err.Error(), name+": ") || strings.Contains(err.Error(), "hunter2") {
+				t.Errorf("%s=%s: %v", name, text, err)
+			}
+		}
+	}
+}
+
+func TestBaseURL(t *testing.T) {
+	for text, want := range map[string]string{
+		"HTTP://Lore.test:3207":     "http://lore.test:3207",
+		"http://[::1]/v1/":          "http://[::1]",
+		"https://a.test/lore/v1":    "https://a.test/lore",
+		"https://a.test/v1/a%2Fb//": "https://a.test/v1/a%2Fb",
+		"https://v1":                "https://v1",
+	} {
+		if got, err := baseURL(text); got != want || err != nil {
+			t.Errorf("baseURL(%q) = %q, %v; want %q", text, got, err, want)
 		}
 	}
 }
