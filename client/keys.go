@@ -1,0 +1,83 @@
+package client
+
+import (
+	"context"
+	"iter"
+	"net/http"
+	"time"
+)
+
+// NewKey is the request that makes a key.
+type NewKey struct {
+	AgentID string `json:"agent_id,omitempty" format:"name" doc:"Without it, the key is an admin's."`
+	Trusted bool   `json:"trusted,omitempty" doc:"Without it, a new agent starts in quarantine."`
+}
+
+// A Key lets its holder act in one project.
+type Key struct {
+	ID        string    `json:"id" format:"uuid"`
+	Key       string    `json:"key,omitempty" doc:"The secret. It is shown once, when the key is made."`
+	Role      string    `json:"role" enum:"admin,agent,local"`
+	AgentID   string    `json:"agent_id,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
+	RevokedAt time.Time `json:"revoked_at,omitzero"`
+}
+
+// A KeyList is a page of keys, without their secrets.
+type KeyList struct {
+	Keys []Key `json:"keys"`
+	More
+}
+
+// An AuditRecord is one action on a key, the policy, trust or what is stored.
+type AuditRecord struct {
+	ID        string    `json:"id"`
+	CreatedAt time.Time `json:"created_at"`
+	AgentID   string    `json:"agent_id"`
+	KeyID     string    `json:"key_id,omitempty" doc:"The key that the agent came with."`
+	Action    string    `json:"action" example:"key.create"`
+	Subject   string    `json:"subject"`
+	Detail    string    `json:"detail"`
+}
+
+// An AuditList is a page of audit records, newest first.
+type AuditList struct {
+	Records []AuditRecord `json:"records"`
+	More
+}
+
+// CreateKey makes a key. It is for an admin.
+func (c *Client) CreateKey(ctx context.Context, k NewKey) (Key, error) {
+	return send[Key](ctx, c, http.MethodPost, "/v1/keys", k)
+}
+
+// RevokeKey stops a key at once, by its id. It is for an admin.
+func (c *Client) RevokeKey(ctx context.Context, id string) (Key, error) {
+	return send[Key](ctx, c, http.MethodDelete, "/v1/keys/"+segment(id), nil)
+}
+
+// Keys returns a page of keys. It is for an admin.
+func (c *Client) Keys(ctx context.Context, p Paging) (KeyList, error) {
+	return get[KeyList](ctx, c, "/v1/keys", p)
+}
+
+// AllKeys yields every key.
+func (c *Client) AllKeys(ctx context.Context) iter.Seq2[Key, error] {
+	return all(Paging{}, func(p Paging) ([]Key, More, error) {
+		list, err := c.Keys(ctx, p)
+		return list.Keys, list.More, err
+	})
+}
+
+// Audit returns a page of audit records. It is for an admin.
+func (c *Client) Audit(ctx context.Context, p Paging) (AuditList, error) {
+	return get[AuditList](ctx, c, "/v1/audit", p)
+}
+
+// AllAudit yields every audit record.
+func (c *Client) AllAudit(ctx context.Context) iter.Seq2[AuditRecord, error] {
+	return all(Paging{}, func(p Paging) ([]AuditRecord, More, error) {
+		list, err := c.Audit(ctx, p)
+		return list.Records, list.More, err
+	})
+}
