@@ -3,15 +3,16 @@ BIOME ?= npx --yes @biomejs/biome@2.6.9
 
 # The packages that share state between goroutines.
 CONCURRENT = ./internal/gateway ./internal/server ./internal/memory/store \
-	./internal/memory/engine ./internal/model/worker
+	./internal/memory/engine ./internal/memory/hot ./internal/model/worker
 
-.PHONY: build test test-sdk race lint bench agents
+.PHONY: build test test-sdk race lint bench agents servers servers-stop servers-install
 
 # The binary, as bin/lore.
 build:
 	CGO_ENABLED=0 go build -o bin/lore ./cmd/lore
 
-# Every test. Those with the real agents skip until `make agents` has installed them.
+# Every test. Those with the real agents skip until `make agents` has installed them,
+# and those with Postgres or Valkey until `make servers-install` has.
 test:
 	go test ./...
 
@@ -42,3 +43,18 @@ agents: e2e/agents/node_modules/.package-lock.json
 # Not `npm ci`: the lock file lacks OpenCode's optional builds for other systems.
 e2e/agents/node_modules/.package-lock.json: e2e/agents/package-lock.json
 	cd e2e/agents && npm install --no-save
+
+# Starts PostgreSQL and Valkey on loopback, with no password, and prints their URLs:
+# eval "$(make -s servers)". Their data lasts until `make servers-stop`.
+servers: servers-install
+	@go run ./internal/servertest/devservers start .tools/servers.sock
+
+servers-stop:
+	@go run ./internal/servertest/devservers stop .tools/servers.sock
+
+# PostgreSQL with pgvector, and Valkey. About 200 MB. Tests start their own servers.
+servers-install: .tools/servers/installed
+
+.tools/servers/installed:
+	micromamba create -q -y -p "$(CURDIR)/$(@D)" -c conda-forge postgresql=18 pgvector=0.8 valkey-server=9 >&2
+	touch $@

@@ -15,7 +15,7 @@ import (
 // package imports only from layers below its own, and from its own folder.
 var layers = []string{
 	"loretest", "cli", "evaluate", "server", "launch", "gateway", "gateway/window", "gateway/transcript", "source",
-	"memory/engine", "memory/", "memory", "wire", "model", "gitrepo", "config", "standin",
+	"memory/engine", "memory/", "memory", "wire", "model", "gitrepo", "config", "standin", "servertest",
 }
 
 // forbidden are imports that the order alone would allow.
