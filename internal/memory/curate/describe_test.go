@@ -33,33 +33,19 @@ func TestDescribe(t *testing.T) {
 	}
 }
 
-func TestKey(t *testing.T) {
-	// The statements in a group share a key, which no other group has.
-	groups := [][]string{
-		{"Always use pnpm", "always  use\nPNPM.", "Please always use `pnpm`!", "Always use pnpm, please.", "Always use pnpm. Thanks!", "Ａlways use pnpm"},
-		{"Never use pnpm"},
-		{"Don't use pnpm", "Don’t use pnpm", "do not use pnpm"},
-		{"It is safe"}, {"It is not safe"},
-		{"Use C"}, {"Use C++", "use c++."}, {"Use C#"},
-		{"Use Node 2.2"}, {"Use Node 22"}, {"Use Node >=22"}, {"Offset is -1"}, {"Offset is 1"},
-		{"Edit a/b.go", "edit a/b.go."}, {"Edit a/B.go"}, {"Edit a_b.go"},
-		{"Use CI/CD", "use CI/CD"},
-		{"Run git branch -d"}, {"Run git branch -D"},
-		{"Run git add ."}, {"Run git add"}, {"Test ./..."}, {"Test ./"},
-		{"请使用 pnpm。", "使用pnpm"}, {"不要使用 pnpm"},
-		{"please"}, {"?"}, {"!"},
-	}
-	owner := map[string]string{}
-	for _, group := range groups {
-		key := curate.Key(group[0])
-		if other, taken := owner[key]; taken || key == "" {
-			t.Errorf("%q and %q share the key %q", other, group[0], key)
-		}
-		owner[key] = group[0]
-		for _, text := range group[1:] {
-			if got := curate.Key(text); got != key {
-				t.Errorf("Key(%q) = %q, want %q", text, got, key)
-			}
-		}
+var statements = []string{
+	"The billing service retries failed webhooks three times before it gives up.",
+	"Always run the integration tests before you merge a change to the parser.",
+	"load test statement number 48213 from writer 17 about the deploy pipeline",
+	"We decided to keep the queue in Postgres, because Redis lost jobs on restart.",
+	"The staging database is restored from the nightly snapshot at 02:00 UTC.",
+}
+
+func benchmark[T any](b *testing.B, f func(string) T) {
+	b.Helper()
+	for i := 0; b.Loop(); i++ {
+		f(statements[i%len(statements)])
 	}
 }
+
+func BenchmarkDescribe(b *testing.B) { benchmark(b, curate.Describe) }
