@@ -56,5 +56,5 @@ servers-stop:
 servers-install: .tools/servers/installed
 
 .tools/servers/installed:
-	micromamba create -q -y -p "$(CURDIR)/$(@D)" -c conda-forge postgresql=18 pgvector=0.8 valkey-server=9 >&2
+	sh internal/servertest/install.sh "$(CURDIR)/$(@D)" >&2
 	touch $@

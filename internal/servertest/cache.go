@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 
 	"github.com/gofrs/flock"
@@ -14,12 +13,12 @@ import (
 
 // cached returns a folder that fill makes once for each key, for all of the user's
 // processes. It is in the temporary folder, where the user nobody can reach it.
-func cached(kind, key string, fill func(dir string) error) (string, error) {
+func cached(key string, fill func(dir string) error) (string, error) {
 	cache := filepath.Join(os.TempDir(), fmt.Sprintf("lore-servers-%d", os.Geteuid()))
 	if err := os.Mkdir(cache, 0o711); err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}
-	// Programs are run from it, and its name is easy to guess.
+	// Servers take their settings from it, and its name is easy to guess.
 	if info, err := os.Lstat(cache); err != nil {
 		return "", err
 	} else if !info.IsDir() || !isMine(info) {
@@ -29,7 +28,7 @@ func cached(kind, key string, fill func(dir string) error) (string, error) {
 		return "", err
 	}
 
-	dir := filepath.Join(cache, fmt.Sprintf("%s-%.8x", kind, sha256.Sum256([]byte(key))))
+	dir := filepath.Join(cache, fmt.Sprintf("template-%.8x", sha256.Sum256([]byte(key))))
 	lock := flock.New(dir + ".lock")
 	if err := lock.Lock(); err != nil {
 		return "", err
@@ -46,18 +45,4 @@ func cached(kind, key string, fill func(dir string) error) (string, error) {
 		return "", errors.Join(err, os.RemoveAll(partial))
 	}
 	return dir, os.Rename(partial, dir)
-}
-
-// mirror copies the programs of an installation, and what they load, to where
-// every user can read them.
-func mirror(prefix, to string) error {
-	if err := os.Mkdir(to, 0o755); err != nil {
-		return err
-	}
-	for _, part := range []string{"bin", "lib", "share"} {
-		if err := run(exec.Command("cp", "-RP", filepath.Join(prefix, part), to)); err != nil {
-			return err
-		}
-	}
-	return run(exec.Command("chmod", "-R", "a+rX", to))
 }

@@ -73,15 +73,10 @@ var installed = sync.OnceValues(func() (*installation, error) {
 		return nil, fmt.Errorf("%s --version: %w", program, err)
 	}
 	if !pg.user.reaches(pg.bin) {
-		// As in a checkout under /root. Postgres finds its files from its own path.
-		prefix := filepath.Dir(pg.bin)
-		copied, err := cached("programs", prefix+string(version), func(to string) error { return mirror(prefix, to) })
-		if err != nil {
-			return nil, err
-		}
-		pg.bin = filepath.Join(copied, "bin")
+		return nil, fmt.Errorf("under root Postgres runs as nobody, who cannot enter %s: "+
+			"`make -B servers-install` installs it within reach", pg.bin)
 	}
-	pg.template, err = cached("template", pg.bin+string(version), pg.initdb)
+	pg.template, err = cached(pg.bin+string(version), pg.initdb)
 	return pg, err
 })
 

@@ -41,9 +41,9 @@ func TestMemoryExpiresByTheLatestTTL(t *testing.T) {
 			set(t, m, key, set(t, m, key, 0, "1", 2500*time.Millisecond), "1", seconds*time.Second)
 		}
 		for second := 1; second <= 5; second++ {
-			time.Sleep(time.Second - 1)
+			time.Sleep(time.Second - time.Nanosecond)
 			wantGet(t, m, fmt.Sprint(second), nil)
-			time.Sleep(1)
+			time.Sleep(time.Nanosecond)
 			wantGet(t, m, fmt.Sprint(second), memory.ErrNotFound)
 		}
 		wantGet(t, m, "0", nil)
