@@ -5,9 +5,7 @@
 package curate
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/redact"
@@ -93,27 +91,6 @@ func stated(s sentence, lasting bool) (memory.Statement, bool) {
 		st.Category = memory.Preference
 	}
 	return st, true
-}
-
-// A pattern is a regular expression that is compiled on first use, so that a
-// process which never curates does not pay for it.
-type pattern func() *regexp.Regexp
-
-// lazy joins the alternatives into one pattern.
-func lazy(alternatives ...string) pattern {
-	return sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(strings.Join(alternatives, "|"))
-	})
-}
-
-func (p pattern) in(s string) bool { return p().MatchString(s) }
-
-// end returns where the first match in s ends, or 0.
-func (p pattern) end(s string) int {
-	if m := p().FindStringIndex(s); m != nil {
-		return m[1]
-	}
-	return 0
 }
 
 // A wordList is a set of words, each between spaces.

@@ -26,6 +26,9 @@ var (
 // sentences splits a passage. A reason or an exception stays with the sentence before it.
 func sentences(text string) []sentence {
 	whole := sentence{text: text, masked: mask(text)}
+	if body := strings.TrimSuffix(whole.masked, "."); text != "" && !sentenceEnd.in(body) {
+		return []sentence{whole.from(0)} // the usual case, which needs no search
+	}
 	var all []sentence
 	start := 0
 	for _, m := range sentenceEnd().FindAllStringIndex(whole.masked, -1) {
@@ -96,4 +99,11 @@ func (s sentence) plain() string {
 	}, s.masked))
 }
 
-func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
+func oneLine(s string) string {
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c > '~' || c == ' ' && (i == 0 || i == len(s)-1 || s[i+1] == ' ') {
+			return strings.Join(strings.Fields(s), " ")
+		}
+	}
+	return s
+}
