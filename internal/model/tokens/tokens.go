@@ -2,10 +2,10 @@
 package tokens
 
 import (
+	"math"
 	"strings"
 	"sync"
 
-	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/tiktoken-go/tokenizer/codec"
 )
 
@@ -13,40 +13,51 @@ import (
 // until a count is really needed.
 var o200k = sync.OnceValue(codec.NewO200kBase)
 
-// counted holds recent counts: the same facts go into pack after pack.
-var counted, _ = lru.New[string, int](4096)
+// counted holds the counts of recent words, of which most text is made.
+var counted cache
 
-const (
-	maxCached = 4 << 10
-	// maxWord is the longest run without a space that is counted exactly. Merging
-	// is quadratic in it.
-	maxWord = 512
-)
+// maxWord is the length in bytes of the longest word that is counted exactly.
+// The time to merge one grows faster than its length.
+const maxWord = 4 << 10
 
-// Count returns the number of tokens in text, or more if it has a word of over
-// 512 bytes, for which each byte counts as one.
-func Count(text string) int {
-	if n, ok := counted.Get(text); ok {
-		return n
-	}
-	n, rest := 0, text
-	for word := range strings.FieldsSeq(text) {
-		if len(word) > maxWord && isASCII(word) {
-			n, rest = n+len(word)+2, strings.Replace(rest, word, "", 1)
-		}
-	}
-	exact, err := o200k().Count(rest)
-	if err != nil {
-		exact = len(rest)
-	}
-	if n += exact; len(text) <= maxCached {
-		counted.Add(strings.Clone(text), n)
-	}
-	return n
-}
-
-func isASCII(s string) bool { return !strings.ContainsFunc(s, func(r rune) bool { return r > 127 }) }
+// Count returns the number of tokens in text, in linear time. It may count more,
+// never fewer, where there is a DEL or an unbroken run of over 4 KB of letters,
+// digits, signs or spaces.
+func Count(text string) int { return countUpTo(text, math.MaxInt) }
 
 // Fits reports whether text has at most budget tokens. A token is at least one
 // byte, so short text needs no counting.
-func Fits(text string, budget int) bool { return len(text) <= budget || Count(text) <= budget }
+func Fits(text string, budget int) bool {
+	return len(text) <= budget || countUpTo(text, budget) <= budget
+}
+
+// countUpTo stops as soon as the count is over the limit.
+func countUpTo(text string, limit int) int {
+	total := 0
+	for text != "" && total <= limit {
+		word := text[:wordLen(text)]
+		text = text[len(word):]
+		if len(word) == 1 {
+			total++
+			continue
+		}
+		n, ok := counted.get(word)
+		if !ok {
+			n = encodedLen(word)
+			counted.put(word, n)
+		}
+		total += n
+	}
+	return total
+}
+
+// encodedLen asks the tokenizer, or else counts each byte as a token.
+func encodedLen(word string) int {
+	const del = "\x7f" // which the tokenizer skips, though it is a token
+	if len(word) <= maxWord && !strings.Contains(word, del) {
+		if n, err := o200k().Count(word); err == nil {
+			return n
+		}
+	}
+	return len(word)
+}
