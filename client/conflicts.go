@@ -21,8 +21,8 @@ type Conflict struct {
 	Note       string    `json:"note" doc:"What it waits for, or why it ended as it did."`
 	ScopeKeys  []string  `json:"scope_keys"`
 	CreatedAt  time.Time `json:"created_at"`
-	Winner     string    `json:"winner,omitempty" enum:"incumbent,challenger,value"`
-	ResolvedBy string    `json:"resolved_by,omitempty"`
+	Winner     string    `json:"winner,omitzero" enum:"incumbent,challenger,value"`
+	ResolvedBy string    `json:"resolved_by,omitzero"`
 	ResolvedAt time.Time `json:"resolved_at,omitzero"`
 }
 
@@ -49,8 +49,8 @@ type ConflictList struct {
 
 // A Resolution ends a conflict with a winner or with a third value, not both.
 type Resolution struct {
-	Winner string `json:"winner,omitempty" enum:"incumbent,challenger"`
-	Value  any    `json:"value,omitempty"`
+	Winner string `json:"winner,omitzero" enum:"incumbent,challenger"`
+	Value  any    `json:"value,omitzero"`
 }
 
 // Conflicts returns a page of conflicts.

@@ -37,7 +37,7 @@ type Error struct {
 	Code    string `json:"code" enum:"invalid_body,invalid_run_id,invalid_agent_id,invalid_payload,invalid_state_fact,min_seq_out_of_range,invalid_limit,invalid_cursor,invalid_id,unauthorized,forbidden,not_found,unknown_route,method_not_allowed,version_conflict,too_large,rate_limited,internal,unavailable"`
 	Message string `json:"message"`
 	// Current is the state that a compare-and-swap met, or nil if the key has none.
-	Current *State `json:"current,omitempty" doc:"With a 409 on state: what the key holds, or null."`
+	Current *State `json:"current,omitzero" doc:"With a 409 on state: what the key holds, or null."`
 	// RetryAfter is how long the server asked the caller to wait.
 	RetryAfter time.Duration `json:"-"`
 

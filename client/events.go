@@ -12,11 +12,11 @@ import (
 
 // A Write is an event to append to the log.
 type Write struct {
-	AgentID string `json:"agent_id,omitempty" format:"name" doc:"Required of the owner and of an admin key. An agent may leave it out."`
+	AgentID string `json:"agent_id,omitzero" format:"name" doc:"Required of the owner and of an admin key. An agent may leave it out."`
 	// Payload is anything that encodes as a JSON object. See Text, Fact, RunState and Message.
 	Payload    any       `json:"payload" format:"payload"`
-	RunID      string    `json:"run_id,omitempty" format:"id"`
-	Scopes     []string  `json:"scopes,omitempty" format:"name" maxItems:"16"`
+	RunID      string    `json:"run_id,omitzero" format:"id"`
+	Scopes     []string  `json:"scopes,omitzero" format:"name" maxItems:"16"`
 	OccurredAt time.Time `json:"occurred_at,omitzero"`
 
 	// IdempotencyKey makes a write count once, however often it is sent. If it is
@@ -49,9 +49,9 @@ type Receipt struct {
 	EventID   string `json:"event_id" format:"uuid"`
 	Seq       int64  `json:"seq" doc:"Pass it as a pack's min_seq to read this write."`
 	TrustTier string `json:"trust_tier" enum:"normal,quarantine"`
-	MemoryID  string `json:"memory_id,omitempty" format:"uuid" doc:"For a keyed fact."`
-	Outcome   string `json:"outcome,omitempty" enum:"created,unchanged,superseded,merged,pending,quarantined" doc:"For a keyed fact."`
-	Version   int64  `json:"version,omitempty" doc:"For a state payload."`
+	MemoryID  string `json:"memory_id,omitzero" format:"uuid" doc:"For a keyed fact."`
+	Outcome   string `json:"outcome,omitzero" enum:"created,unchanged,superseded,merged,pending,quarantined" doc:"For a keyed fact."`
+	Version   int64  `json:"version,omitzero" doc:"For a state payload."`
 }
 
 // A Batch is writes that are stored together or not at all.
@@ -71,7 +71,7 @@ type Event struct {
 	ID         string          `json:"id" format:"uuid"`
 	EventID    string          `json:"event_id" format:"uuid" doc:"The same as id."`
 	Seq        int64           `json:"seq"`
-	RunID      string          `json:"run_id,omitempty"`
+	RunID      string          `json:"run_id,omitzero"`
 	AgentID    string          `json:"agent_id"`
 	Kind       string          `json:"kind" doc:"statement, fact, state, message, tool_call, tool_result, edit or notice."`
 	Origin     string          `json:"origin" enum:"person,agent,model,tool,client,lore"`

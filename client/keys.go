@@ -9,16 +9,16 @@ import (
 
 // NewKey is the request that makes a key.
 type NewKey struct {
-	AgentID string `json:"agent_id,omitempty" format:"name" doc:"Without it, the key is an admin's."`
-	Trusted bool   `json:"trusted,omitempty" doc:"Without it, a new agent starts in quarantine."`
+	AgentID string `json:"agent_id,omitzero" format:"name" doc:"Without it, the key is an admin's."`
+	Trusted bool   `json:"trusted,omitzero" doc:"Without it, a new agent starts in quarantine."`
 }
 
 // A Key lets its holder act in one project.
 type Key struct {
 	ID        string    `json:"id" format:"uuid"`
-	Key       string    `json:"key,omitempty" doc:"The secret. It is shown once, when the key is made."`
+	Key       string    `json:"key,omitzero" doc:"The secret. It is shown once, when the key is made."`
 	Role      string    `json:"role" enum:"admin,agent,local"`
-	AgentID   string    `json:"agent_id,omitempty"`
+	AgentID   string    `json:"agent_id,omitzero"`
 	CreatedAt time.Time `json:"created_at"`
 	RevokedAt time.Time `json:"revoked_at,omitzero"`
 }
@@ -34,7 +34,7 @@ type AuditRecord struct {
 	ID        string    `json:"id"`
 	CreatedAt time.Time `json:"created_at"`
 	AgentID   string    `json:"agent_id"`
-	KeyID     string    `json:"key_id,omitempty" doc:"The key that the agent came with."`
+	KeyID     string    `json:"key_id,omitzero" doc:"The key that the agent came with."`
 	Action    string    `json:"action" example:"key.create"`
 	Subject   string    `json:"subject"`
 	Detail    string    `json:"detail"`

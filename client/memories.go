@@ -15,40 +15,40 @@ type Memory struct {
 	Category       string          `json:"category"`
 	Title          string          `json:"title"`
 	Content        string          `json:"content"`
-	Entity         string          `json:"entity,omitempty"`
-	Predicate      string          `json:"predicate,omitempty"`
-	Value          json.RawMessage `json:"value,omitempty"`
+	Entity         string          `json:"entity,omitzero"`
+	Predicate      string          `json:"predicate,omitzero"`
+	Value          json.RawMessage `json:"value,omitzero"`
 	Disputed       bool            `json:"disputed" doc:"A conflict over it is open."`
 	Version        int             `json:"version"`
 	Seq            int64           `json:"seq" doc:"That of the source event."`
 	CreatedByAgent string          `json:"created_by_agent"`
 	CreatedAt      time.Time       `json:"created_at"`
-	RunID          string          `json:"run_id,omitempty"`
+	RunID          string          `json:"run_id,omitzero"`
 	SourceEventID  string          `json:"source_event_id"`
 	TrustTier      string          `json:"trust_tier" enum:"normal,quarantine"`
 	ReviewStatus   string          `json:"review_status" enum:"auto_approved,pending,approved,rejected"`
 	ScopeKeys      []string        `json:"scope_keys"`
-	Outcome        string          `json:"outcome,omitempty" enum:"created,unchanged,superseded,merged,pending,quarantined" doc:"Only in the answer to a POST."`
+	Outcome        string          `json:"outcome,omitzero" enum:"created,unchanged,superseded,merged,pending,quarantined" doc:"Only in the answer to a POST."`
 }
 
 // A NewMemory is a fact to store as it is, with no extraction.
 type NewMemory struct {
 	Content  string   `json:"content" format:"text"`
-	Title    string   `json:"title,omitempty"`
-	Category string   `json:"category,omitempty" doc:"architecture, decision, gotcha, pattern, preference, or one of your own."`
-	Kind     string   `json:"kind,omitempty" enum:"semantic,episodic,procedural"`
-	AgentID  string   `json:"agent_id,omitempty" format:"name"`
-	RunID    string   `json:"run_id,omitempty" format:"id"`
-	Scopes   []string `json:"scopes,omitempty" format:"name" maxItems:"16"`
+	Title    string   `json:"title,omitzero"`
+	Category string   `json:"category,omitzero" doc:"architecture, decision, gotcha, pattern, preference, or one of your own."`
+	Kind     string   `json:"kind,omitzero" enum:"semantic,episodic,procedural"`
+	AgentID  string   `json:"agent_id,omitzero" format:"name"`
+	RunID    string   `json:"run_id,omitzero" format:"id"`
+	Scopes   []string `json:"scopes,omitzero" format:"name" maxItems:"16"`
 }
 
 // A MemoryChange makes a new version of a memory. Empty fields stay as they are.
 type MemoryChange struct {
-	Content      string `json:"content,omitempty"`
-	Title        string `json:"title,omitempty"`
-	Category     string `json:"category,omitempty"`
-	Kind         string `json:"kind,omitempty" enum:"semantic,episodic,procedural"`
-	ReviewStatus string `json:"review_status,omitempty" enum:"approved,rejected" doc:"For an admin. Approval releases it from quarantine."`
+	Content      string `json:"content,omitzero"`
+	Title        string `json:"title,omitzero"`
+	Category     string `json:"category,omitzero"`
+	Kind         string `json:"kind,omitzero" enum:"semantic,episodic,procedural"`
+	ReviewStatus string `json:"review_status,omitzero" enum:"approved,rejected" doc:"For an admin. Approval releases it from quarantine."`
 }
 
 // A MemoryQuery chooses memories. Empty fields match all.
@@ -71,7 +71,7 @@ type MemoryList struct {
 type Version struct {
 	Version   int             `json:"version"`
 	Content   string          `json:"content"`
-	Value     json.RawMessage `json:"value,omitempty"`
+	Value     json.RawMessage `json:"value,omitzero"`
 	Status    string          `json:"status" doc:"superseded, retired or rejected."`
 	ChangedBy string          `json:"changed_by"`
 	Reason    string          `json:"reason"`

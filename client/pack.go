@@ -9,12 +9,12 @@ import (
 // A PackRequest asks for what an agent should know for a task.
 type PackRequest struct {
 	Query string `json:"query" maxLength:"65536" doc:"The task or question, in plain words. It may be empty."`
-	RunID string `json:"run_id,omitempty" format:"id" doc:"Adds the run's state, and records the pack in its trace."`
+	RunID string `json:"run_id,omitzero" format:"id" doc:"Adds the run's state, and records the pack in its trace."`
 	// MinSeq, if nil, is the client's Seq. Point it at 0 to ask for no write in particular.
-	MinSeq      *int64   `json:"min_seq,omitempty" minimum:"0" doc:"The seq of a write that the pack must hold. It may not be past the end of the log."`
-	Scopes      []string `json:"scopes,omitempty" format:"pattern" maxItems:"16" doc:"Leaves out what has scopes, but none of these."`
-	Limit       int      `json:"limit,omitempty" minimum:"0" maximum:"200" doc:"The most memories; 0 for the default."`
-	TokenBudget int      `json:"token_budget,omitempty" format:"budget" doc:"Bounds the whole text. 0 is 4,000; the least is 64."`
+	MinSeq      *int64   `json:"min_seq,omitzero" minimum:"0" doc:"The seq of a write that the pack must hold. It may not be past the end of the log."`
+	Scopes      []string `json:"scopes,omitzero" format:"pattern" maxItems:"16" doc:"Leaves out what has scopes, but none of these."`
+	Limit       int      `json:"limit,omitzero" minimum:"0" maximum:"200" doc:"The most memories; 0 for the default."`
+	TokenBudget int      `json:"token_budget,omitzero" format:"budget" doc:"Bounds the whole text. 0 is 4,000; the least is 64."`
 }
 
 // A Pack is memory rendered for a prompt.
@@ -31,7 +31,7 @@ type Pack struct {
 	SavedUSD       float64  `json:"saved_usd"`
 	Truncated      bool     `json:"truncated"`
 	WorkingSource  string   `json:"working_source" enum:"live"`
-	Degraded       []string `json:"degraded,omitempty" doc:"The parts that could not be used."`
+	Degraded       []string `json:"degraded,omitzero" doc:"The parts that could not be used."`
 }
 
 // A Source is something that a pack cites.
@@ -65,8 +65,8 @@ type Result struct {
 	Seq       int64     `json:"seq"`
 	Time      time.Time `json:"time"`
 	Source    string    `json:"source" doc:"A fact's category, or who wrote an event."`
-	Partial   bool      `json:"partial,omitempty" doc:"The text is a passage of something longer."`
-	Offset    int       `json:"offset,omitempty" doc:"Where the passage starts, in bytes."`
+	Partial   bool      `json:"partial,omitzero" doc:"The text is a passage of something longer."`
+	Offset    int       `json:"offset,omitzero" doc:"Where the passage starts, in bytes."`
 }
 
 // A Meter sums the packs that were asked for.

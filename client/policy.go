@@ -16,7 +16,7 @@ const (
 // A Policy is a project's rules of trust, conflict and access. In its patterns, *
 // stands for any text.
 type Policy struct {
-	DefaultTrust string         `json:"default_trust,omitempty" enum:"normal,quarantine" doc:"The tier of agents that an admin names."`
+	DefaultTrust string         `json:"default_trust,omitzero" enum:"normal,quarantine" doc:"The tier of agents that an admin names."`
 	Conflict     ConflictPolicy `json:"conflict,omitzero"`
 	Access       []AccessRule   `json:"access,omitzero"`
 }
@@ -24,14 +24,14 @@ type Policy struct {
 // A ConflictPolicy says how a keyed fact's new value meets the one that is there:
 // by the first rule that matches, or else by the default.
 type ConflictPolicy struct {
-	Default string         `json:"default,omitempty" enum:"lww,merge,llm,manual"`
+	Default string         `json:"default,omitzero" enum:"lww,merge,llm,manual"`
 	Rules   []ConflictRule `json:"rules,omitzero"`
 }
 
 // A ConflictRule chooses a policy for the keyed facts that match.
 type ConflictRule struct {
-	Entity    string `json:"entity,omitempty" format:"pattern"`
-	Predicate string `json:"predicate,omitempty" format:"pattern"`
+	Entity    string `json:"entity,omitzero" format:"pattern"`
+	Predicate string `json:"predicate,omitzero" format:"pattern"`
 	Policy    string `json:"policy" enum:"lww,merge,llm,manual"`
 }
 

@@ -9,14 +9,14 @@ import (
 
 // NewRun is the request that starts a run.
 type NewRun struct {
-	Name string `json:"name,omitempty" maxLength:"200"`
+	Name string `json:"name,omitzero" maxLength:"200"`
 }
 
 // A Run is one thread of events.
 type Run struct {
 	RunID     string    `json:"run_id" format:"uuid"`
 	ID        string    `json:"id" format:"uuid" doc:"The same as run_id."`
-	Name      string    `json:"name,omitempty"`
+	Name      string    `json:"name,omitzero"`
 	AgentID   string    `json:"agent_id"`
 	CreatedAt time.Time `json:"created_at"`
 }

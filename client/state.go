@@ -15,8 +15,8 @@ type State struct {
 	Key       string          `json:"key"`
 	Value     json.RawMessage `json:"value"`
 	Version   int64           `json:"version" doc:"Never repeats for a key, also after it was deleted or expired."`
-	Seq       int64           `json:"seq,omitempty" doc:"Absent for a key under hot/."`
-	AgentID   string          `json:"agent_id,omitempty" doc:"Who set it."`
+	Seq       int64           `json:"seq,omitzero" doc:"Absent for a key under hot/."`
+	AgentID   string          `json:"agent_id,omitzero" doc:"Who set it."`
 	ScopeKeys []string        `json:"scope_keys"`
 	ExpiresAt time.Time       `json:"expires_at,omitzero"`
 }
@@ -25,14 +25,14 @@ type State struct {
 type StateChange struct {
 	// Value is anything that encodes as JSON.
 	Value     any      `json:"value"`
-	IfVersion *int64   `json:"if_version,omitempty" minimum:"0" doc:"The version that the key must have; 0 if it must not exist."`
-	TTLMS     int64    `json:"ttl_ms,omitempty" minimum:"0" maximum:"3153600000000" doc:"How long the value lives; 0 for ever."`
+	IfVersion *int64   `json:"if_version,omitzero" minimum:"0" doc:"The version that the key must have; 0 if it must not exist."`
+	TTLMS     int64    `json:"ttl_ms,omitzero" minimum:"0" maximum:"3153600000000" doc:"How long the value lives; 0 for ever."`
 	Scopes    []string `json:"scopes,omitzero" format:"name" maxItems:"16" doc:"If absent, the key keeps its scopes."`
 }
 
 // A Precondition makes a deletion depend on the key's version.
 type Precondition struct {
-	IfVersion *int64 `json:"if_version,omitempty" query:"if_version" minimum:"0" doc:"The version that the key must have."`
+	IfVersion *int64 `json:"if_version,omitzero" query:"if_version" minimum:"0" doc:"The version that the key must have."`
 }
 
 // A StateQuery chooses keys, which come in order. Hot keys are not listed.
