@@ -14,7 +14,7 @@ import (
 // layers lists the packages from the top down, by the start of their paths. A
 // package imports only from layers below its own, and from its own folder.
 var layers = []string{
-	"loretest", "cli", "evaluate", "server", "launch", "gateway", "gateway/window", "gateway/transcript", "source",
+	"loretest", "cli", "evaluate", "server", "launch", "api", "gateway", "gateway/window", "gateway/transcript", "source",
 	"memory/engine", "memory/", "memory", "wire", "model", "gitrepo", "config", "standin", "servertest",
 }
 
@@ -23,6 +23,7 @@ var forbidden = map[string][]string{
 	"wire":               {"model", "gitrepo", "config"},
 	"memory":             {"wire"},
 	"launch":             {"gateway", "source", "memory", "wire"},
+	"api":                {"gateway"},
 	"gateway/window":     {"memory/engine", "memory/store", "source", "os", "net/http", "database/sql"},
 	"gateway/transcript": {"memory/engine", "memory/store", "source", "os", "net/http", "database/sql"},
 	"":                   {"standin"},
