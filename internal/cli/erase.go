@@ -34,7 +34,7 @@ func (a *app) deleteCommand() *cobra.Command {
 			if err := a.confirm(yes, "Erase "+found.label+"?", notErased); err != nil {
 				return err
 			}
-			return a.erase(ctx, []memory.Project{project}, found.erase)
+			return a.erase(ctx, []memory.Project{project}, noun(args[0])+" "+found.id, found.erase)
 		},
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
@@ -83,9 +83,12 @@ func (a *app) clearCommand() *cobra.Command {
 			if err := a.confirm(yes, fmt.Sprintf("In %s, erase %s?", where, what), notErased); err != nil {
 				return err
 			}
-			return a.erase(ctx, projects, func(ctx context.Context, e *store.Erasure) error {
+			return a.erase(ctx, projects, what, func(ctx context.Context, e *store.Erasure) error {
+				if chosen == nil {
+					return e.Everything(ctx)
+				}
 				for _, part := range parts {
-					if part.chosen || chosen == nil {
+					if part.chosen {
 						if err := part.erase(e, ctx); err != nil {
 							return err
 						}
@@ -105,12 +108,12 @@ func (a *app) clearCommand() *cobra.Command {
 
 // erase runs an erasure in each project, and takes the text out of its knowledge
 // files and the database's.
-func (a *app) erase(ctx context.Context, projects []memory.Project, erasure func(context.Context, *store.Erasure) error) error {
+func (a *app) erase(ctx context.Context, projects []memory.Project, subject string, erasure func(context.Context, *store.Erasure) error) error {
 	var total store.Counts
 	var failures []error
 	files := lorefile.NewSyncer(a.engine)
 	for _, p := range projects {
-		gone, err := a.engine.Erase(ctx, p.ID, erasure)
+		gone, err := a.engine.Erase(ctx, engine.Place{Project: p}.As(engine.Owner), subject, erasure)
 		if err == nil {
 			total = store.Counts{Facts: total.Facts + gone.Facts, Runs: total.Runs + gone.Runs, Events: total.Events + gone.Events, Observations: total.Observations + gone.Observations}
 			err = files.SyncProject(ctx, engine.Place{Project: p})

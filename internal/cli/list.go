@@ -112,7 +112,7 @@ func (a *app) listDistillations(ctx context.Context, r memory.Reader, limit int)
 }
 
 func (a *app) listKnowledge(ctx context.Context, r memory.Reader, limit int) error {
-	facts, err := a.engine.Store.Facts(ctx, r, store.FactFilter{Limit: limit})
+	facts, err := a.engine.Store.Facts(ctx, r, store.FactFilter{}, limit)
 	return table(a, facts, err, limit, "ID\tCATEGORY\tFACT", "No knowledge yet. Tell an agent a rule, or use `lore remember`.", func(f memory.Fact) []any {
 		return []any{short(f.ID), describeCategory(f), cell(f.Text())}
 	})

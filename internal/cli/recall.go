@@ -64,25 +64,7 @@ func (a *app) recall(ctx context.Context, q engine.Question, session string) ([]
 	if err != nil {
 		return nil, err
 	}
-	if session != "" {
-		run, err := a.engine.Store.Run(ctx, owner.Reader(), session)
-		if q.Root = run.RootID; err != nil {
-			return nil, lookupError("session", session, owner, err)
-		}
-	} else if q.Scope == recall.Session {
-		latest, err := a.engine.Store.Runs(ctx, owner.Reader(), 1)
-		if err != nil || len(latest) == 0 {
-			return []recall.Result{}, err
-		}
-		q.Root = latest[0].RootID
-	}
-	const shortest = 8 // of a bare id, which a word could be mistaken for
-	if prefix, id := memory.SplitID(q.Query); prefix != "" || len(id) >= shortest && strings.Trim(id, "0123456789abcdef-") == "" {
-		if whole, err := a.engine.Fetch(ctx, owner.Reader(), q.Root, q.Query); err == nil {
-			return []recall.Result{whole}, nil
-		}
-	}
-	return a.engine.Recall(ctx, owner.Reader(), q)
+	return a.engine.Search(ctx, owner, q.Query, q.Scope, session, q.Limit)
 }
 
 func lookupError(noun, id string, owner engine.Actor, err error) error {

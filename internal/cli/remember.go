@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -47,7 +48,7 @@ func (a *app) rememberCommand() *cobra.Command {
 			if files.Stale(owner.Place) {
 				_ = files.Sync(ctx, owner.Place) // the second sync reports what is wrong
 			}
-			fact, created, err := a.engine.Remember(ctx, owner, s)
+			fact, outcome, err := a.engine.AddFact(ctx, owner, engine.Draft{Statement: s})
 			if err != nil {
 				return err
 			}
@@ -55,10 +56,9 @@ func (a *app) rememberCommand() *cobra.Command {
 				a.warnf("the fact is stored, but not written to the project's file: %v", err)
 			}
 			return a.print(fact, func(w io.Writer) {
-				verb := "Remembered"
-				if !created {
-					verb = "Already known"
-				}
+				verb := cmp.Or(map[memory.Outcome]string{
+					memory.Unchanged: "Already known", memory.Superseded: "Updated", memory.Disputed: "Held for `lore review`, since it conflicts with",
+				}[outcome], "Remembered")
 				fmt.Fprintf(w, "%s: k:%s (%s) %s\n", verb, short(fact.ID), cell(string(fact.Category)), cell(fact.Text()))
 			})
 		},

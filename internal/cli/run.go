@@ -14,6 +14,7 @@ import (
 
 	"github.com/lore/lore/internal/config"
 	"github.com/lore/lore/internal/launch"
+	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/engine"
 	"github.com/lore/lore/internal/server"
 )
@@ -102,7 +103,7 @@ type session struct {
 	*app
 	actor   engine.Actor
 	gateway server.Info
-	keys    []string
+	keys    []memory.Key
 }
 
 func (a *app) run(ctx context.Context, name string, args []string) error {
@@ -196,18 +197,18 @@ func (s *session) current() server.Info {
 
 // route implements launch.Router.
 func (s *session) route(ctx context.Context, upstream string) (string, error) {
-	key, err := s.engine.MintKey(ctx, s.actor, upstream)
+	key, secret, err := s.engine.MintKey(ctx, s.actor, upstream)
 	if err != nil {
 		return "", fmt.Errorf("make a key for the agent: %w", err)
 	}
 	s.keys = append(s.keys, key)
-	return s.gateway.URL + "/p/" + key, nil
+	return s.gateway.URL + "/p/" + secret, nil
 }
 
 // revoke ends the session's keys, and reports whether any was used or may have been.
 func (s *session) revoke(ctx context.Context) (used bool) {
-	for _, secret := range s.keys {
-		key, err := s.engine.RevokeKey(ctx, secret)
+	for _, minted := range s.keys {
+		key, err := s.engine.Revoke(ctx, s.actor.As(engine.Owner), minted.ID)
 		if used = used || key.Used || err != nil; err != nil {
 			s.warnf("the agent's key was not revoked: %v", err)
 		}

@@ -16,10 +16,10 @@ import (
 
 // An item is one stored thing that can be shown or erased.
 type item struct {
-	project string
-	label   string // for a question
-	show    func(context.Context) error
-	erase   func(context.Context, *store.Erasure) error
+	id, project string
+	label       string // for a question
+	show        func(context.Context) error
+	erase       func(context.Context, *store.Erasure) error
 }
 
 // find looks up the arguments KIND and ID.
@@ -62,7 +62,7 @@ func (a *app) showCommand() *cobra.Command {
 func (a *app) findFact(ctx context.Context, r memory.Reader, id string) (item, error) {
 	f, err := a.engine.Store.Fact(ctx, r, id)
 	return item{
-		project: f.ProjectID, label: fmt.Sprintf("the fact %q", cell(f.Text())),
+		id: f.ID, project: f.ProjectID, label: fmt.Sprintf("the fact %q", cell(f.Text())),
 		erase: func(ctx context.Context, e *store.Erasure) error { return e.Fact(ctx, f.ID) },
 		show: func(ctx context.Context) error {
 			sources, err := a.engine.Store.Sources(ctx, r, f)
@@ -92,9 +92,9 @@ func (a *app) findSession(ctx context.Context, r memory.Reader, id string) (item
 		return item{}, cmp.Or(err, memory.ErrNotFound)
 	}
 	return item{
-		project: run.ProjectID,
-		label:   fmt.Sprintf("the %s session of %s, with its forks, sub-agents and the facts learned only there", cell(run.Agent), when(run.CreatedAt)),
-		erase:   func(ctx context.Context, e *store.Erasure) error { return e.Run(ctx, run.ID) },
+		id: run.ID, project: run.ProjectID,
+		label: fmt.Sprintf("the %s session of %s, with its forks, sub-agents and the facts learned only there", cell(run.Agent), when(run.CreatedAt)),
+		erase: func(ctx context.Context, e *store.Erasure) error { return e.Run(ctx, run.ID) },
 		show: func(ctx context.Context) error {
 			events, err := a.engine.Store.Events(ctx, r, store.EventFilter{RunID: run.ID})
 			if err != nil {
@@ -120,7 +120,7 @@ func (a *app) findSession(ctx context.Context, r memory.Reader, id string) (item
 func (a *app) findObservation(ctx context.Context, r memory.Reader, id string) (item, error) {
 	o, err := a.engine.Store.Observation(ctx, r, "", id)
 	return item{
-		project: o.ProjectID, label: "the distillation of " + when(o.Time),
+		id: o.ID, project: o.ProjectID, label: "the distillation of " + when(o.Time),
 		erase: func(ctx context.Context, e *store.Erasure) error { return e.Observation(ctx, o.ID) },
 		show: func(context.Context) error {
 			return a.print(o, func(w io.Writer) {

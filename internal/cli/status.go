@@ -79,12 +79,12 @@ func (a *app) status(ctx context.Context) (status, error) {
 	if err := lorefile.Check(owner.Dir); err != nil {
 		problem(err.Error())
 	}
-	asides, err := a.engine.Store.Asides(ctx, owner.Reader())
+	progress, err := a.engine.Progress(ctx, owner)
 	if err != nil {
 		return s, err
 	}
-	for _, aside := range asides {
-		problem(fmt.Sprintf("event t:%s could not be %s and was set aside: %s", short(aside.EventID), aside.Work, cell(aside.Error)))
+	for _, p := range progress.Problems {
+		problem(p)
 	}
 	unassigned, err := a.engine.Store.Count(ctx, engine.Unassigned.As(engine.Owner).Reader())
 	if s.Unassigned = unassigned.Runs; err != nil {

@@ -41,8 +41,9 @@ type Settings struct {
 	Budget       Budget           `json:"budget" doc:"How much of a prompt each part may take, in tokens."`
 	Distillation Distillation     `json:"distillation" doc:"Condensing long conversations."`
 	Search       Search           `json:"search" doc:"Searching the memory."`
+	Coordination Coordination     `json:"coordination" project:"never" doc:"The coordination API."`
 	WorkerModel  string           `json:"workerModel" project:"never" doc:"The model that rewrites observations in the background, as provider/model. auto uses the small model of each conversation's provider, with that client's API key. LORE_WORKER_MODEL overrides it."`
-	Limits       Limits           `json:"limits" project:"never" doc:"Caps on what Lore spends."`
+	Limits       Limits           `json:"limits" project:"never" doc:"Caps on what Lore spends and serves."`
 	Cache        Cache            `json:"cache" project:"never" doc:"The provider's prompt cache."`
 	Prices       map[string]Price `json:"prices" project:"never" doc:"Windows and prices by model name, in place of Lore's own table."`
 	Upstreams    Upstreams        `json:"upstreams" project:"never" doc:"Where requests are forwarded."`
@@ -81,7 +82,15 @@ type Search struct {
 
 // Limits is the limits.* keys.
 type Limits struct {
-	DailyBudget float64 `json:"dailyBudget" default:"1" min:"0" max:"100000" doc:"The dollars that the worker model may cost in a day. LORE_DAILY_BUDGET overrides it."`
+	DailyBudget       float64 `json:"dailyBudget" default:"1" min:"0" max:"100000" doc:"The dollars that the worker model may cost in a day. LORE_DAILY_BUDGET overrides it."`
+	RequestsPerSecond float64 `json:"requestsPerSecond" default:"0" min:"0" max:"10000000" doc:"The requests that each caller may make to the coordination API, with a burst of one second's worth. 0 is no limit."`
+}
+
+// Coordination is the coordination.* keys.
+type Coordination struct {
+	FreshnessMs int    `json:"freshnessMs" default:"5000" min:"0" max:"86400000" doc:"How long a write may wait for extraction before the status shows a breach."`
+	PriceModel  string `json:"priceModel" default:"claude-sonnet-5-5" doc:"The model whose input price turns a pack's saved tokens into dollars."`
+	DeriveKeys  bool   `json:"deriveKeys" default:"true" doc:"Have the worker model, if one is set, find the keys of statements that the rules cannot."`
 }
 
 // Cache is the cache.* keys.

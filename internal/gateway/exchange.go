@@ -109,15 +109,7 @@ func (x *exchange) prepare(ctx context.Context) (answer string) {
 	}
 	x.id = identify(x.r.Header, request)
 	h := transcript.New(request, x.id.thread != "")
-	if x.caller.Actor != nil {
-		x.actor = *x.caller.Actor
-	} else {
-		place, err := x.places.of(ctx, x.r.Header, x.id, h)
-		if x.engine.Health.Report("finding a project", err); err != nil {
-			place = engine.Unassigned
-		}
-		x.actor = place.As(x.id.client)
-	}
+	x.actor = x.whose(ctx, h)
 	if x.settings, _ = x.engine.Settings.For(x.actor.Dir); x.settings.Mode == config.Off {
 		return ""
 	}
@@ -150,6 +142,27 @@ func (x *exchange) prepare(ctx context.Context) (answer string) {
 	}
 	x.recordRequest(isNew, recorder{noStore: noStore, choices: before})
 	return answer
+}
+
+// whose returns the agent that a request is from, in its project. The owner and an
+// admin key name the agent, through the client or a header.
+func (x *exchange) whose(ctx context.Context, h *transcript.History) engine.Actor {
+	var admin engine.Actor
+	if x.caller.Actor == nil {
+		place, err := x.places.of(ctx, x.r.Header, x.id, h)
+		if x.engine.Health.Report("finding a project", err); err != nil {
+			place = engine.Unassigned
+		}
+		admin = place.As(engine.Owner)
+	} else if admin = *x.caller.Actor; !admin.Admin {
+		return admin
+	}
+	// A name that cannot be an agent's is no reason to fail the request.
+	a, err := x.engine.Named(ctx, admin, x.id.client)
+	if _, refused := errors.AsType[*memory.Refusal](err); refused {
+		a, _ = x.engine.Named(ctx, admin, "client")
+	}
+	return a // with no scopes, if the store could not be read
 }
 
 func isTrue(value string) bool {

@@ -88,7 +88,7 @@ var (
 	// ownRoutes start Lore's own paths, which never leave the machine however they go on.
 	ownRoutes = []string{
 		"/health", "/lore", "/mcp", "/ui", "/metrics", "/openapi", "/p/", "/v1/status", "/v1/run", "/v1/event", "/v1/pack",
-		"/v1/recall", "/v1/memor", "/v1/state", "/v1/conflict", "/v1/polic", "/v1/meter",
+		"/v1/recall", "/v1/memor", "/v1/state", "/v1/conflict", "/v1/polic", "/v1/meter", "/v1/key", "/v1/audit",
 	}
 )
 

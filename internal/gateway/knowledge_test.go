@@ -166,7 +166,7 @@ func TestThePinFitsItsBudgetAndPrefersWhatIsRelevant(t *testing.T) {
 func TestGlobalFactsFollowThePerson(t *testing.T) {
 	t.Parallel()
 	l := startThinking(t)
-	_, _, err := l.Engine.Remember(t.Context(), engine.Personal.As(engine.Owner), memory.Statement{Content: "I prefer short answers."})
+	_, _, err := l.Engine.AddFact(t.Context(), engine.Personal.As(engine.Owner), engine.Draft{Statement: memory.Statement{Content: "I prefer short answers."}})
 	loretest.Must(t, err)
 	holds(t, l.Ask(l.Conversation(standin.Chat, "s"), "Hi.").System, "short answers", 1)
 	equal(t, "files", l.OnDisk("- **I prefer"), nil)

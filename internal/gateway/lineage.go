@@ -44,7 +44,7 @@ func (rs *runs) adopt(ctx context.Context, a engine.Actor, stored memory.Run) *r
 // and shares the matched history with it.
 func (rs *runs) begin(a engine.Actor, id identity, parent *run, shared store.Match, h *transcript.History) *run {
 	r := &run{Run: memory.Run{
-		ID: memory.NewID(), ProjectID: a.Project.ID, Agent: a.Agent, Session: id.session, Thread: id.thread, Dir: a.Dir,
+		ID: memory.NewID(), ProjectID: a.Project.ID, Agent: a.Agent, Session: id.session, Thread: id.thread, Dir: a.Dir, Private: !a.Local,
 		Head: memory.Head{Asked: shared.Link, Answered: shared.Answered}, CreatedAt: time.Now(),
 	}}
 	r.RootID, r.head = r.ID, r.Head

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -58,13 +57,8 @@ func (p *places) of(ctx context.Context, header http.Header, id identity, h *tra
 }
 
 func (p *places) find(ctx context.Context, clue placeClue, id identity, h *transcript.History) (engine.Place, error) {
-	switch {
-	case isAbs(clue.project):
-		return p.engine.PlaceOfDir(ctx, clue.project, clue.remote)
-	case clue.project != "" && clue.remote != "":
-		return p.engine.PlaceOfDir(ctx, "", clue.remote)
-	case clue.project != "":
-		return p.engine.PlaceOfName(ctx, clean(clue.project))
+	if clue.project != "" {
+		return p.engine.PlaceOf(ctx, clue.project, clue.remote)
 	}
 	dir, remote := workingDir(h, id.client), ""
 	if roots := id.workspaces.Map(); len(roots) == 1 {
@@ -72,7 +66,7 @@ func (p *places) find(ctx context.Context, clue placeClue, id identity, h *trans
 			dir, remote = root, workspace.Get("associated_remote_urls.origin").Str
 		}
 	}
-	if !isAbs(dir) {
+	if !engine.IsAbs(dir) {
 		dir = ""
 	}
 	place, err := p.engine.PlaceOfDir(ctx, strings.Clone(dir), clue.remote)
@@ -80,11 +74,6 @@ func (p *places) find(ctx context.Context, clue placeClue, id identity, h *trans
 		return p.engine.PlaceOfDir(ctx, dir, remote) // a folder on another machine
 	}
 	return place, err
-}
-
-// isAbs also accepts the paths of other systems, which clients may run on.
-func isAbs(path string) bool {
-	return filepath.IsAbs(path) || strings.HasPrefix(path, "/") || len(path) > 2 && path[1] == ':' && (path[2] == '\\' || path[2] == '/')
 }
 
 // dirLines match where clients state their working directory, each in the context

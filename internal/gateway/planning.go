@@ -30,7 +30,7 @@ func (x *exchange) planPrompt(ctx context.Context) {
 
 	x.plan = r.plan
 	changed := r.state != planned
-	revision, err := x.engine.Store.Revision(ctx, x.actor.Reader())
+	revision, err := x.revision(ctx)
 	if x.engine.Health.Report("reading knowledge", err); err != nil {
 		revision = r.seen
 	}
@@ -75,13 +75,24 @@ func (x *exchange) catchUp(beginning bool) {
 			return nil
 		}))
 	}
-	if said := x.runs.said.Load(); said != nil && (beginning || said.run != x.run.ID) {
-		select {
-		case <-said.recorded:
-		default:
-			x.wait(x.engine.Settled())
-		}
+	own := x.run.ID
+	if beginning {
+		own = ""
 	}
+	if x.engine.Unheard(own) {
+		x.wait(x.engine.Settled())
+	}
+}
+
+// revision returns how far knowledge has moved, once statements that were written a
+// moment ago have had the time to become facts.
+func (x *exchange) revision(ctx context.Context) (memory.Revision, error) {
+	now, err := x.engine.Store.Revision(ctx, x.actor.Reader())
+	if err != nil || !now.Unextracted || x.engine.Stalled() {
+		return now, err
+	}
+	x.engine.Absorb(ctx, x.actor)
+	return x.engine.Store.Revision(ctx, x.actor.Reader())
 }
 
 func (x *exchange) mayRecall() bool {
@@ -240,6 +251,9 @@ func (x *exchange) commit() {
 	if !x.moves {
 		return
 	}
+	if !x.unstored {
+		x.traceNew(x.run.plan)
+	}
 	x.run.plan, x.run.state = x.plan, planned
 	e, actor, run, plan := x.engine, x.actor, x.run.Run, x.plan.Storable()
 	x.wait(e.Defer(func(ctx context.Context) error {
@@ -249,4 +263,14 @@ func (x *exchange) commit() {
 		}
 		return e.SavePlan(ctx, actor, run, body, plan.Quotes())
 	}))
+}
+
+// traceNew records the packs that the exchange's plan shows and the one before did not.
+func (x *exchange) traceNew(before window.Plan) {
+	if x.plan.Pin.Text != before.Pin.Text {
+		x.engine.Shown(x.actor, x.run.ID, x.plan.Pin.Pack)
+	}
+	if n := len(x.plan.Deltas); n > 0 && (len(before.Deltas) == 0 || before.Deltas[len(before.Deltas)-1].After != x.plan.Deltas[n-1].After) {
+		x.engine.Shown(x.actor, x.run.ID, x.plan.Deltas[n-1].Pack)
+	}
 }

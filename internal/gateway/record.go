@@ -10,13 +10,6 @@ import (
 	"github.com/lore/lore/internal/wire"
 )
 
-// A saying is the recording of a request with a person's words, which may hold a
-// rule that other runs should have at once.
-type saying struct {
-	run      string
-	recorded <-chan struct{}
-}
-
 // recordRequest moves the run on to this request, and stores its new messages
 // behind it.
 func (x *exchange) recordRequest(isNew bool, request recorder) {
@@ -42,10 +35,11 @@ func (x *exchange) recordRequest(isNew bool, request recorder) {
 		x.wait(e.Settled())
 		return
 	}
-	done := e.Record(engine.Deferred{Actor: actor, Run: r.Run, After: request.after, Size: len(h.Body)})
 	_, fresh := h.LastReply()
-	if _, words := h.Ask(fresh, len(h.Messages)); words != "" && !h.Delegated {
-		x.runs.said.Store(&saying{r.ID, done})
+	_, words := h.Ask(fresh, len(h.Messages))
+	spoken := words != "" && !h.Delegated
+	e.Record(engine.Deferred{Actor: actor, Run: r.Run, After: request.after, Size: len(h.Body), Spoken: spoken})
+	if spoken {
 		go e.Hasten(words)
 	}
 }

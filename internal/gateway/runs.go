@@ -57,7 +57,6 @@ type runs struct {
 	// so origins has the session of each thread.
 	sessions *lru.Cache[string, *atomic.Pointer[memory.Choices]]
 	origins  *lru.Cache[string, string]
-	said     atomic.Pointer[saying] // the latest
 }
 
 // A runKey is a client's thread, or for a client with no ids, a link of its chain.

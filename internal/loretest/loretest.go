@@ -150,7 +150,7 @@ func (l *Lore) Owner(dir string) engine.Actor {
 // Remember adds a fact to the project.
 func (l *Lore) Remember(text string) memory.Fact {
 	l.t.Helper()
-	fact, _, err := l.Engine.Remember(l.t.Context(), l.Owner(l.Dir), memory.Statement{Content: text})
+	fact, _, err := l.Engine.AddFact(l.t.Context(), l.Owner(l.Dir), engine.Draft{Statement: memory.Statement{Content: text}})
 	Must(l.t, err)
 	return fact
 }
@@ -159,7 +159,7 @@ func (l *Lore) Remember(text string) memory.Fact {
 func (l *Lore) Erase(erase func(context.Context, *store.Erasure) error) {
 	l.t.Helper()
 	l.Flush()
-	_, err := l.Engine.Erase(l.t.Context(), l.Owner(l.Dir).Project.ID, erase)
+	_, err := l.Engine.Erase(l.t.Context(), l.Owner(l.Dir), "", erase)
 	Must(l.t, err)
 	Must(l.t, l.Engine.Store.Scrub(l.t.Context()))
 }
@@ -168,7 +168,7 @@ func (l *Lore) Erase(erase func(context.Context, *store.Erasure) error) {
 func (l *Lore) Facts() (contents []string) {
 	l.t.Helper()
 	l.Flush()
-	facts, err := l.Engine.Store.Facts(l.t.Context(), l.Owner(l.Dir).Reader(), store.FactFilter{})
+	facts, err := l.Engine.Store.Facts(l.t.Context(), l.Owner(l.Dir).Reader(), store.FactFilter{}, 0)
 	Must(l.t, err)
 	for _, f := range facts {
 		contents = append(contents, f.Content)

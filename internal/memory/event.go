@@ -37,6 +37,9 @@ const (
 	Notice     Kind = "notice"      // memory was reviewed, resolved or erased
 )
 
+// IsTurn reports whether events of the kind are part of a conversation.
+func (k Kind) IsTurn() bool { return k == Message || k == ToolCall || k == ToolResult }
+
 // An Event is one record of a project's append-only log.
 type Event struct {
 	ID        string `json:"id"`
@@ -63,9 +66,10 @@ type Event struct {
 	// Unlike something said now, it cannot bring back what was erased.
 	Replayed bool `json:"-"`
 
-	Trust  Trust     `json:"trust_tier"`
-	Scopes []string  `json:"scope_keys"`
-	Time   time.Time `json:"time"` // when it happened
+	Private bool      `json:"-"` // its run is
+	Trust   Trust     `json:"trust_tier"`
+	Scopes  []string  `json:"scope_keys"`
+	Time    time.Time `json:"time"` // when it happened
 	// LoggedAt is when it was stored.
 	LoggedAt time.Time `json:"-"`
 }

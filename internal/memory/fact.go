@@ -102,13 +102,19 @@ type Fact struct {
 	Seq       int64     `json:"seq"`             // that event's
 	LastSeq   int64     `json:"last_seq"`        // of the latest event that states it
 	CreatedAt time.Time `json:"created_at"`
+
+	Score float64 `json:"-"` // in the search that found it
 }
+
+// IsRule reports whether an agent is to follow the fact. What is in quarantine is
+// only data, also to its own writer.
+func (f Fact) IsRule() bool { return f.Category.IsRule() && f.Trust != Quarantine }
 
 // FromFile is the Reason of a version that was read from a knowledge file.
 const FromFile = "read from .lore.md"
 
-// KeyTombstone is the hash that keeps an erased fact from being extracted again.
-func KeyTombstone(key string) Hash { return HashOf("fact key", key) }
+// GistTombstone is the hash that keeps an erased fact from being extracted again.
+func GistTombstone(gist string) Hash { return HashOf("fact key", gist) }
 
 // IDTombstone is the hash that keeps an erased fact from being read from a file again.
 func IDTombstone(id string) Hash { return HashOf("fact id", id) }

@@ -35,8 +35,10 @@ type Project struct {
 type Revision struct {
 	Project  int64 `json:"project"`
 	Personal int64 `json:"personal"`
-	// Losses counts the erasures and retirements in both projects.
+	// Losses counts the erasures, retirements and changes of access in both projects.
 	Losses int64 `json:"losses"`
+	// Unextracted is set while statements wait to become facts.
+	Unextracted bool `json:"-"`
 }
 
 // A Role is what a key's holder may do.

@@ -15,6 +15,7 @@ type State struct {
 	// Version never repeats for a key, also after the key was deleted or expired.
 	Version   int64     `json:"version"`
 	Seq       int64     `json:"seq"` // of the event that set it; 0 for a hot key
+	EventID   string    `json:"-"`
 	Agent     string    `json:"agent_id"`
 	Scopes    []string  `json:"scope_keys"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`

@@ -16,10 +16,13 @@ type Trace struct {
 
 	Tokens int
 	// RawTokens is the history that the reader could have been sent in its place. It is
-	// 0 for the gateway's packs, whose savings are in the ledger.
+	// -1 for the gateway's packs, whose savings are in the ledger.
 	RawTokens int64
 	SavedUSD  float64
 }
+
+// SavedTokens is how much smaller than that history the pack is, if it is.
+func (t Trace) SavedTokens() int64 { return max(0, t.RawTokens-int64(t.Tokens)) }
 
 // A Meter sums the packs that were asked for.
 type Meter struct {

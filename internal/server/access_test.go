@@ -58,7 +58,7 @@ func TestWebPagesCannotReachIt(t *testing.T) {
 func TestAKeyFixesProjectAgentAndUpstream(t *testing.T) {
 	l := loretest.Start(t, loretest.Options{})
 	l.Remember("Always use pnpm.")
-	key, err := l.Engine.MintKey(t.Context(), l.Owner(l.Dir).As("codex"), l.Env.UpstreamOpenAI+"/own")
+	minted, key, err := l.Engine.MintKey(t.Context(), l.Owner(l.Dir).As("codex"), l.Env.UpstreamOpenAI+"/own")
 	loretest.Must(t, err)
 	c := l.Conversation(standin.Chat, "s")
 	c.URL += "/p/" + key
@@ -85,7 +85,7 @@ func TestAKeyFixesProjectAgentAndUpstream(t *testing.T) {
 		t.Errorf("naming an allowed upstream is %d", got)
 	}
 
-	_, err = l.Engine.RevokeKey(t.Context(), key)
+	_, err = l.Engine.Revoke(t.Context(), l.Owner(l.Dir), minted.ID)
 	loretest.Must(t, err)
 	for _, prefix := range []string{"/p/" + key, "/p/wrong", "/p/"} {
 		if got := get(t, l.Info.URL+prefix+"/v1/models"); got != http.StatusUnauthorized {

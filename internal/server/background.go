@@ -8,8 +8,12 @@ import (
 )
 
 const (
-	// batchPause lets work gather between passes, so that it is done in batches.
-	batchPause = 200 * time.Millisecond
+	// The pauses let work gather between passes, so that it is done in batches.
+	// Readers wait for extraction, and seldom for the rest.
+	extractPause = 15 * time.Millisecond
+	batchPause   = 200 * time.Millisecond
+	// tidyInterval is how often what has grown old is dropped.
+	tidyInterval = time.Hour
 	// pollInterval is how soon another process's writes are noticed.
 	pollInterval = 2 * time.Second
 	// collectInterval is how often a provider is asked about its batches.
@@ -18,16 +22,48 @@ const (
 	flushTime = 5 * time.Second
 )
 
-// work keeps what derives from the log up to date, and stops a server that lingers unused.
-func (s *Server) work(ctx context.Context) {
+// extract keeps the facts up to date with the log, and passes word of each write on.
+func (s *Server) extract(ctx context.Context, extracted chan<- struct{}) {
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
-	for worked := false; ; {
+	for woken := false; ; {
+		s.Engine.Health.Report("extraction", s.Engine.Extract(ctx))
+		if woken && len(extracted) == 0 {
+			extracted <- struct{}{}
+		}
+		pause(ctx, extractPause)
 		select {
 		case <-ctx.Done():
 			return
 		case <-s.Engine.Woken():
+			woken = true
+		case <-poll.C:
+			woken = false
+		}
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}
+
+// work keeps the rest that derives from the log up to date, and stops a server that
+// lingers unused.
+func (s *Server) work(ctx context.Context, extracted <-chan struct{}) {
+	poll, tidy := time.NewTicker(pollInterval), time.NewTicker(tidyInterval)
+	defer poll.Stop()
+	defer tidy.Stop()
+	for worked := false; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-extracted:
 			worked = true
+		case <-tidy.C:
+			s.Engine.Health.Report("tidying", s.Engine.Tidy(ctx))
 		case <-poll.C:
 			if worked && time.Since(*s.activity.last.Load()) > pollInterval {
 				debug.FreeOSMemory() // an idle process would not collect its garbage for minutes
@@ -38,18 +74,15 @@ func (s *Server) work(ctx context.Context) {
 			}
 		}
 		s.pass(ctx)
-		select {
-		case <-ctx.Done():
-		case <-time.After(batchPause):
-		}
+		pause(ctx, batchPause)
 	}
 }
 
 func (s *Server) pass(ctx context.Context) {
-	s.Engine.Health.Report("extraction", s.Engine.Extract(ctx))
 	_ = s.files.SyncChanged(ctx) // each file reports its own failure
 	s.Engine.Health.Report("indexing", s.Engine.Index(ctx))
 	s.Engine.Health.Report("distilling", s.Engine.Distill(ctx))
+	s.Engine.Health.Report("erasing", s.Engine.Scrub(ctx))
 }
 
 // flush stores and processes all that the server has seen so far, unless the
@@ -60,6 +93,7 @@ func (s *Server) flush(ctx context.Context) {
 	}
 	select {
 	case <-s.Engine.Settled():
+		s.Engine.Health.Report("extraction", s.Engine.Extract(ctx))
 		s.pass(ctx)
 	case <-ctx.Done():
 	}

@@ -3,10 +3,13 @@ package server
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/lore/lore/internal/gateway"
+	"github.com/lore/lore/internal/memory"
 )
 
 // The routes through which Lore's commands control a server. They need its key.
@@ -42,39 +45,50 @@ func (s *Server) routes() http.Handler {
 	})
 	control.HandleFunc("POST "+stopRoute, func(http.ResponseWriter, *http.Request) { s.stop() })
 
+	coordination := http.NotFoundHandler() // the API goes here, with s.callers.ofAPI as its Caller
+
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		r, token := withoutToken(r)
-		if why := s.forbidden(r); why != "" {
-			refuse(w, r, http.StatusForbidden, "forbidden", why)
-			return
-		}
-		if r.URL.Path == "/health" {
+		r = withoutToken(r)
+		switch why := s.forbidden(r); {
+		case why != "":
+			refuse(w, r, http.StatusForbidden, memory.Forbidden, why)
+		case r.URL.Path == "/health":
 			writeJSON(w, http.StatusOK, map[string]string{"status": "ok", "version": s.Info.Version})
-			return
-		}
-		secret := credential(r, token)
-		caller, denial := s.authenticate(r.Context(), secret)
-		switch _, known := control.Handler(r); {
-		case denial != nil:
-			refuse(w, r, denial.status, denial.code, denial.why)
 		case gateway.Serves(r):
+			s.proxy(w, r)
+		case !isControl(control, r):
 			defer s.activity.begin()()
-			s.Gateway.Serve(w, r, caller)
-		case known == "":
-			refuse(w, r, http.StatusNotFound, "unknown_route", "no such route; base URLs for OpenAI clients end in /v1")
-		case !s.isOwnKey(secret):
-			refuse(w, r, http.StatusUnauthorized, "unauthorized", "this route is for Lore's own commands")
+			coordination.ServeHTTP(w, r)
+		case !s.callers.isOwnKey(credential(r)):
+			refuse(w, r, http.StatusUnauthorized, memory.Unauthorized, "this route is for Lore's own commands")
 		default:
 			control.ServeHTTP(w, r)
 		}
 	})
 }
 
-func (s *Server) status(w http.ResponseWriter, _ *http.Request) {
-	problems := s.Engine.Health.Problems()
-	if s.Engine.Stalled() {
-		problems = append(problems, "recording: writes are waiting for the database, which is locked or slow")
+func isControl(control *http.ServeMux, r *http.Request) bool {
+	if !strings.HasPrefix(r.URL.Path, "/lore/") {
+		return false
 	}
+	_, pattern := control.Handler(r)
+	return pattern != ""
+}
+
+func (s *Server) proxy(w http.ResponseWriter, r *http.Request) {
+	caller, err := s.callers.ofGateway(r)
+	if refusal, ok := errors.AsType[*memory.Refusal](err); ok && refusal.Code == memory.Unauthorized {
+		gateway.Refuse(w, r, http.StatusUnauthorized, err.Error())
+	} else if err != nil {
+		gateway.Refuse(w, r, http.StatusServiceUnavailable, err.Error())
+	} else {
+		defer s.activity.begin()()
+		s.Gateway.Serve(w, r, caller)
+	}
+}
+
+func (s *Server) status(w http.ResponseWriter, _ *http.Request) {
+	problems := s.Engine.Problems()
 	for _, p := range s.Engine.Settings.Problems() {
 		problems = append(problems, p.String())
 	}
@@ -93,11 +107,11 @@ func (s *Server) attach(w http.ResponseWriter, r *http.Request) {
 }
 
 // refuse answers in the form that the caller expects errors in.
-func refuse(w http.ResponseWriter, r *http.Request, status int, code, text string) {
+func refuse(w http.ResponseWriter, r *http.Request, status int, code memory.Code, text string) {
 	if gateway.Serves(r) {
 		gateway.Refuse(w, r, status, text)
 	} else {
-		writeJSON(w, status, map[string]string{"code": code, "message": text})
+		writeJSON(w, status, map[string]string{"code": string(code), "message": text})
 	}
 }
 

@@ -43,7 +43,7 @@ type Server struct {
 	listener   net.Listener
 	loopback   bool
 	files      *lorefile.Syncer
-	keys       *keys
+	callers    *callers
 	activity   activity
 	unregister func()
 
@@ -71,7 +71,11 @@ func Listen(ctx context.Context, options Options) (_ *Server, err error) {
 	}
 	s.files = lorefile.NewSyncer(s.Engine)
 	s.Gateway = gateway.New(s.Engine, s.files)
-	s.keys = newKeys(s.Engine)
+	s.callers = newCallers(s.Engine, s.Info.Key, s.loopback)
+	if _, err := s.callers.open(ctx); err != nil { // so that there is a last answer
+		s.unregister()
+		return nil, errors.Join(err, s.listener.Close(), s.Engine.Close())
+	}
 	return s, nil
 }
 
@@ -98,7 +102,9 @@ func (s *Server) Serve(ctx context.Context) error {
 	s.activity.begin()()                // starts the clock
 
 	var running sync.WaitGroup
-	running.Go(func() { s.work(s.stopping) })
+	extracted := make(chan struct{}, 1)
+	running.Go(func() { s.extract(s.stopping, extracted) })
+	running.Go(func() { s.work(s.stopping, extracted) })
 	running.Go(func() { s.refine(s.stopping) })
 	running.Go(func() {
 		<-s.stopping.Done()

@@ -57,6 +57,10 @@ type job struct {
 	done      chan struct{}
 }
 
+func (j job) sharesCommit(other job) bool {
+	return j.recording != nil && other.recording != nil && j.recording.Actor.Project.ID == other.recording.Actor.Project.ID
+}
+
 type backlog struct {
 	engine  *Engine
 	ctx     context.Context
@@ -113,7 +117,7 @@ func (b *backlog) drain() {
 		b.mu.Unlock()
 		for len(round) > 0 {
 			n := 1
-			for n < min(len(round), maxGroup) && round[0].recording != nil && round[n].recording != nil {
+			for n < min(len(round), maxGroup) && round[0].sharesCommit(round[n]) {
 				n++
 			}
 			b.run(round[:n])

@@ -15,7 +15,7 @@ import (
 // Distill brings every run's observations up to date with its events. The open
 // stretch at a run's end gets one when it has grown to a segment.
 func (e *Engine) Distill(ctx context.Context) error {
-	return e.eachBehind(ctx, store.Distilling, func(project memory.Project) error {
+	return e.eachBehind(ctx, store.Distilling, "", func(project memory.Project) error {
 		reader := overseer(project.ID)
 		runs, err := e.Store.Undistilled(ctx, reader)
 		if err != nil {
@@ -32,7 +32,7 @@ func (e *Engine) Distill(ctx context.Context) error {
 			// One run that fails does not hold up the others.
 			e.Health.Report("distilling conversation "+run.RunID[:8], err)
 		}
-		return e.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.Distilled(ctx, project.ID, project.LastSeq) })
+		return e.Store.Write(ctx, project.ID, func(ctx context.Context, tx *store.Tx) error { return tx.Distilled(ctx, project.ID, project.LastSeq) })
 	})
 }
 
@@ -40,7 +40,7 @@ func (e *Engine) observe(ctx context.Context, r memory.Reader, run store.Progres
 	const page = 1000 // events
 	start := run.Observed
 	for more := true; more; {
-		events, err := e.Store.Events(ctx, r, store.EventFilter{RunID: run.RunID, AfterSeq: run.Observed, Limit: page})
+		events, err := e.Store.Events(ctx, r, store.EventFilter{RunID: run.RunID, AfterSeq: run.Observed, Conversation: true, Limit: page})
 		if err != nil {
 			return err
 		}
@@ -85,7 +85,7 @@ func (e *Engine) condense(ctx context.Context, r memory.Reader, run store.Progre
 }
 
 func (e *Engine) eventsOf(ctx context.Context, r memory.Reader, o memory.Observation) ([]memory.Event, error) {
-	events, err := e.Store.Events(ctx, r, store.EventFilter{RunID: o.RunID, AfterSeq: o.FirstSeq - 1, UpToSeq: o.LastSeq})
+	events, err := e.Store.Events(ctx, r, store.EventFilter{RunID: o.RunID, AfterSeq: o.FirstSeq - 1, UpToSeq: o.LastSeq, Conversation: true})
 	if err == nil && len(events) == 0 {
 		err = memory.ErrNotFound
 	}
@@ -111,13 +111,18 @@ func (e *Engine) notesOf(ctx context.Context, r memory.Reader, observations []me
 func (e *Engine) addObservation(ctx context.Context, notes *distill.Notes, events []memory.Event, from int64) error {
 	last := events[len(events)-1]
 	o := memory.Observation{
-		ID: memory.NewID(), RunID: last.RunID, Generation: notes.Generation, Digest: notes.Digest,
+		ID: memory.NewID(), ProjectID: last.ProjectID, RunID: last.RunID, Generation: notes.Generation, Digest: notes.Digest,
 		Text: notes.String(), Tags: strings.Join(notes.Tags, " "), FirstSeq: events[0].Seq, LastSeq: last.Seq, Time: last.Time,
 	}
 	var scopes []string
+	trust := memory.Normal
 	for _, event := range events {
-		scopes = append(scopes, event.Scopes...)
+		if scopes = append(scopes, event.Scopes...); event.Trust != memory.Normal {
+			trust = event.Trust
+		}
 	}
 	terms := new(recall.Analyzer).Index(o.Text)
-	return e.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.AddObservation(ctx, o, from, scopes, terms) })
+	return e.Store.Write(ctx, o.ProjectID, func(ctx context.Context, tx *store.Tx) error {
+		return tx.AddObservation(ctx, o, from, trust, scopes, terms)
+	})
 }

@@ -7,8 +7,12 @@ package engine
 import (
 	"context"
 	"errors"
+	"sync/atomic"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/lore/lore/internal/config"
+	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/store"
 )
 
@@ -20,19 +24,32 @@ type Engine struct {
 	Health   *Health
 	Refiner  *Refiner
 
-	backlog *backlog
-	wake    chan struct{}
-	working map[store.Work]chan struct{} // each is held during a pass of that work
+	volatile volatile
+	backlog  *backlog
+	tracer   tracer
+	watches  watches
+	runs     *lru.Cache[runSight, memory.Run]
+	said     atomic.Pointer[saying] // the latest
+
+	wake       chan struct{}
+	working    map[store.Work]chan struct{} // each is held during a pass of that work
+	writes     atomic.Int64
+	breaches   *lru.Cache[string, breach] // the latest, by project
+	unscrubbed atomic.Bool
 }
 
 // Open opens the memory that env names.
-func Open(ctx context.Context, env config.Env) (*Engine, error) {
-	s, err := store.Open(ctx, env.DBPath)
-	if err != nil {
+func Open(ctx context.Context, env config.Env) (_ *Engine, err error) {
+	e := &Engine{Settings: config.NewLoader(env), Health: &Health{}, wake: make(chan struct{}, 1)}
+	if e.Store, err = store.Open(ctx, env.DBPath); err != nil {
 		return nil, err
 	}
-	e := &Engine{Store: s, Settings: config.NewLoader(env), Health: &Health{}, wake: make(chan struct{}, 1)}
-	e.working = map[store.Work]chan struct{}{}
+	if e.volatile, err = openVolatile(env.ValkeyURL); err != nil {
+		return nil, errors.Join(err, e.Store.Close())
+	}
+	e.runs, _ = lru.New[runSight, memory.Run](4096) // the sizes are valid
+	e.breaches, _ = lru.New[string, breach](1024)
+	e.watches.of, e.working = map[string]*watch{}, map[store.Work]chan struct{}{}
 	for _, work := range []store.Work{store.Extracting, store.Indexing, store.Distilling} {
 		e.working[work] = make(chan struct{}, 1)
 	}
@@ -43,27 +60,11 @@ func Open(ctx context.Context, env config.Env) (*Engine, error) {
 
 // Close gives deferred writes a last chance, and closes the store.
 func (e *Engine) Close() error {
-	return errors.Join(e.backlog.close(), e.Store.Close())
-}
-
-// write runs fn as one write by an actor, whose project and agent it creates if
-// they are new. fn gets the actor with the tier that the store holds for it.
-func (e *Engine) write(ctx context.Context, a Actor, fn func(context.Context, *store.Tx, Actor) error) error {
-	return e.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		a, err := admit(ctx, tx, a)
-		if err != nil {
-			return err
-		}
-		return fn(ctx, tx, a)
-	})
-}
-
-func admit(ctx context.Context, tx *store.Tx, a Actor) (_ Actor, err error) {
-	if len(a.aliases) > 0 {
-		if err := tx.PutProject(ctx, a.Project, a.aliases); err != nil {
-			return a, err
-		}
-	}
-	a.Trust, err = tx.Admit(ctx, a.Project.ID, a.Agent, a.Trust)
-	return a, err
+	err := e.backlog.close()
+	ctx, cancel := context.WithTimeout(context.Background(), lastChance)
+	defer cancel()
+	e.saveTraces(ctx)
+	_ = e.Scrub(ctx) // the last process to close the database empties its log anyway
+	e.volatile.close()
+	return errors.Join(err, e.Store.Close())
 }

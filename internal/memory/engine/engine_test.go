@@ -77,13 +77,13 @@ func (f *fixture) recall(q engine.Question) (texts []string) {
 }
 
 func (f *fixture) facts() []memory.Fact {
-	facts, err := f.Store.Facts(f.t.Context(), f.owner.Reader(), store.FactFilter{})
+	facts, err := f.Store.Facts(f.t.Context(), f.owner.Reader(), store.FactFilter{}, 0)
 	f.must(err)
 	return facts
 }
 
 func (f *fixture) erase(erase func(*store.Erasure, context.Context, string) error, id string) {
-	_, err := f.Erase(f.t.Context(), f.owner.Project.ID, func(ctx context.Context, e *store.Erasure) error { return erase(e, ctx, id) })
+	_, err := f.Erase(f.t.Context(), f.owner, id, func(ctx context.Context, e *store.Erasure) error { return erase(e, ctx, id) })
 	f.must(err)
 }
 
@@ -123,7 +123,7 @@ func TestRecallScopes(t *testing.T) {
 	f.say("a", "The walrus is in a.")
 	f.say("b", "The walrus is in b.")
 	for _, actor := range []engine.Actor{f.owner, engine.Personal.As(engine.Owner)} {
-		_, _, err := f.Remember(t.Context(), actor, memory.Statement{Content: "A walrus of " + actor.Project.Name})
+		_, _, err := f.AddFact(t.Context(), actor, engine.Draft{Statement: memory.Statement{Content: "A walrus of " + actor.Project.Name}})
 		f.must(err)
 	}
 	for scope, want := range map[recall.Scope]int{recall.All: 4, recall.Project: 3, recall.Knowledge: 2, recall.Messages: 2} {
@@ -141,7 +141,7 @@ func TestARestatementIsOneFactWithEverySource(t *testing.T) {
 	var writers sync.WaitGroup
 	for _, e := range []*engine.Engine{f.Engine, f.Engine, f.open(), f.open()} {
 		writers.Go(func() {
-			if _, _, err := e.Remember(t.Context(), f.owner, memory.Statement{Content: "Always use pnpm."}); err != nil {
+			if _, _, err := e.AddFact(t.Context(), f.owner, engine.Draft{Statement: memory.Statement{Content: "Always use pnpm."}}); err != nil {
 				t.Error(err)
 			}
 		})

@@ -2,21 +2,59 @@ package engine
 
 import (
 	"context"
+	"errors"
 
+	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/store"
 )
 
-// Erase runs an erasure in a project and returns what went. The caller follows
-// one or more of them with Store.Scrub, which takes the text out of the files.
-func (e *Engine) Erase(ctx context.Context, project string, erase func(context.Context, *store.Erasure) error) (gone store.Counts, err error) {
-	err = e.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		erasure, err := tx.Erase(ctx, project)
-		if err != nil {
-			return err
-		}
-		err = erase(ctx, erasure)
-		gone = erasure.Counts
+// Erase runs an admin's erasure and returns what went. The subject, for the audit
+// record, is an id or the name of a part. The caller follows one or more erasures
+// with Store.Scrub, which takes the text out of the files.
+func (e *Engine) Erase(ctx context.Context, a Actor, subject string, erase func(context.Context, *store.Erasure) error) (gone store.Counts, err error) {
+	if err := a.mayGovern("erase"); err != nil {
+		return gone, err
+	}
+	err = e.write(ctx, a, func(ctx context.Context, tx *store.Tx, a Actor) (err error) {
+		gone, err = eraseIn(ctx, tx, a, memory.Fact{}, "data.erase", subject, erase)
 		return err
 	})
 	return gone, err
+}
+
+// Forget erases a fact, with its versions and the statements that gave it. An agent
+// may forget only what it alone wrote. The background work takes it out of the files.
+func (e *Engine) Forget(ctx context.Context, a Actor, id string) error {
+	err := e.changeFact(ctx, a, id, func(ctx context.Context, tx *store.Tx, a Actor, f memory.Fact) error {
+		_, err := eraseIn(ctx, tx, a, f, "memory.delete", f.ID, func(ctx context.Context, e *store.Erasure) error { return e.Fact(ctx, f.ID) })
+		return err
+	})
+	if err == nil {
+		e.unscrubbed.Store(true)
+	}
+	return err
+}
+
+// Scrub takes what Forget erased out of the database's files, if there is any.
+func (e *Engine) Scrub(ctx context.Context) error {
+	if !e.unscrubbed.Swap(false) {
+		return nil
+	}
+	err := e.Store.Checkpoint(ctx)
+	if err != nil {
+		e.unscrubbed.Store(true)
+	}
+	return err
+}
+
+func eraseIn(ctx context.Context, tx *store.Tx, a Actor, about memory.Fact, action, subject string, erase func(context.Context, *store.Erasure) error) (gone store.Counts, err error) {
+	erasure, err := tx.Erase(ctx, a.Project.ID)
+	if err != nil {
+		return gone, err
+	}
+	if err := erase(ctx, erasure); err != nil {
+		return gone, err
+	}
+	_, err = notice(ctx, tx, a, about, "memory was erased")
+	return erasure.Counts, errors.Join(err, a.audit(ctx, tx, action, subject, erasure.String()))
 }

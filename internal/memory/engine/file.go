@@ -24,7 +24,7 @@ func (f FileEntry) Identity() string {
 	if f.ID != "" {
 		return f.ID
 	}
-	return uuid.NewSHA1(uuid.NameSpaceURL, []byte("lore:entry:"+keyOf(redacted(f.Statement)))).String()
+	return uuid.NewSHA1(uuid.NameSpaceURL, []byte("lore:entry:"+gistOf(redacted(f.Statement)))).String()
 }
 
 // wording hashes a statement as a file holds it, on one line.
@@ -46,7 +46,7 @@ type FileChanges struct {
 // knew it from, and never when the whole file is missing or empty.
 func (e *Engine) MergeFile(ctx context.Context, a Actor, entries []FileEntry) (changes FileChanges, err error) {
 	err = e.write(ctx, a, func(ctx context.Context, tx *store.Tx, a Actor) error {
-		m, err := beginMerge(ctx, tx, a)
+		m, err := beginMerge(ctx, tx, a, entries)
 		if err != nil {
 			return err
 		}
@@ -90,14 +90,18 @@ type merge struct {
 	changes FileChanges
 }
 
-func beginMerge(ctx context.Context, tx *store.Tx, a Actor) (*merge, error) {
+func beginMerge(ctx context.Context, tx *store.Tx, a Actor, entries []FileEntry) (*merge, error) {
 	// A file is for everyone, so it is merged with what a reader with no rights sees.
 	public := memory.Reader{Project: a.Project.ID}
 	base, err := tx.FileEntries(ctx, public, a.Dir)
 	if err != nil {
 		return nil, err
 	}
-	facts, err := tx.Facts(ctx, public, store.FactFilter{})
+	ids := slices.Collect(maps.Keys(base))
+	for _, entry := range entries {
+		ids = append(ids, entry.Identity())
+	}
+	facts, err := tx.FileFacts(ctx, public, a.Dir, ids)
 	m := &merge{tx: tx, actor: a, base: base, live: map[string]memory.Fact{}, present: map[string]bool{}}
 	for _, f := range facts {
 		m.live[f.ID] = f
@@ -138,12 +142,14 @@ func (m *merge) take(ctx context.Context, entry FileEntry) error {
 // takeNew merges an entry whose id no live fact has.
 func (m *merge) takeNew(ctx context.Context, id string, s memory.Statement) error {
 	project := m.actor.Project.ID
-	_, err := m.tx.Incumbent(ctx, memory.Fact{ProjectID: project, Key: keyOf(s), Trust: memory.Normal})
-	if !errors.Is(err, memory.ErrNotFound) {
+	d := newDraft(s).from(memory.Event{ProjectID: project, Trust: memory.Normal}, "")
+	if rival, err := m.tx.Incumbent(ctx, d.Fact); err == nil && string(rival.Value) == string(d.Value) {
 		m.base[id] = wording(s) // another fact says the same
+		return nil
+	} else if err != nil && !errors.Is(err, memory.ErrNotFound) {
 		return err
 	}
-	for _, tombstone := range []memory.Hash{memory.IDTombstone(id), memory.KeyTombstone(keyOf(s))} {
+	for _, tombstone := range []memory.Hash{memory.IDTombstone(id), memory.GistTombstone(d.Gist)} {
 		if buried, err := m.tx.Buried(ctx, project, tombstone, 0); err != nil || buried {
 			// It is removed once. If a person puts it back, it stays there unread.
 			if _, synced := m.base[id]; synced {
@@ -157,15 +163,16 @@ func (m *merge) takeNew(ctx context.Context, id string, s memory.Statement) erro
 }
 
 func (m *merge) store(ctx context.Context, id string, s memory.Statement) error {
-	fact, err := state(ctx, m.tx, m.actor, memory.Edit, over(s, curate.Describe(s.Content)), memory.FromFile)
+	d, err := newDraft(over(s, curate.Describe(s.Content))).stated(ctx, m.tx, m.actor, memory.Event{Kind: memory.Edit}, memory.FromFile)
 	if err != nil {
 		return err
 	}
-	fact.ID, fact.Dir = id, "" // it is in the file already, and goes to no other
-	if rival, err := m.tx.Incumbent(ctx, fact); err == nil && rival.ID != id {
-		fact.Key = id // edited into a copy of another entry
+	d.ID, d.Dir = id, "" // it is in the file already, and goes to no other
+	if rival, err := m.tx.Incumbent(ctx, d.Fact); err == nil && rival.ID != id {
+		d.Key = id // another entry has its key, and a file may hold both
 	}
-	return addVersion(ctx, m.tx, &fact)
+	_, err = d.add(ctx, m.tx)
+	return err
 }
 
 // settleAbsent deals with the facts that are not in the file.
@@ -183,7 +190,8 @@ func (m *merge) settleAbsent(ctx context.Context, mayRetire bool) error {
 			m.changes.Put = append(m.changes.Put, FileEntry{id, fact.Statement})
 		case synced && fact.Reason == memory.FromFile:
 			if delete(m.base, id); mayRetire {
-				if err := m.tx.Retire(ctx, fact); err != nil {
+				_, err := notice(ctx, m.tx, m.actor, fact, "memory "+id+" was taken out of its file")
+				if err := errors.Join(err, m.tx.End(ctx, fact, memory.Retired)); err != nil {
 					return err
 				}
 			}

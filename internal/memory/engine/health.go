@@ -43,6 +43,13 @@ func (h *Health) Report(subject string, err error) {
 	}
 }
 
+// Failing reports whether a subject has a problem.
+func (h *Health) Failing(subject string) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.problems[subject] != ""
+}
+
 // Problems returns one line for each subject that is failing.
 func (h *Health) Problems() []string {
 	h.mu.Lock()

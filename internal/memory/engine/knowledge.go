@@ -17,44 +17,32 @@ const maxCandidates = 400
 // the room is shared between the facts that bear on the query and the newest
 // rules, which hold whatever the query.
 func (e *Engine) Pack(ctx context.Context, r memory.Reader, query string, budget int) (pack.Pack, error) {
-	general, err := e.Store.Facts(ctx, r, store.FactFilter{RulesFirst: true, Limit: maxCandidates})
+	general, err := e.Store.Latest(ctx, r, true, maxCandidates)
+	if err == nil && len(general) < maxCandidates {
+		var records []memory.Fact
+		records, err = e.Store.Latest(ctx, r, false, maxCandidates-len(general))
+		general = append(general, records...)
+	}
 	if err != nil || len(general) == 0 {
 		return pack.Pack{}, err
 	}
-	if p := pack.Render(pack.Knowledge, general, budget); !p.Truncated && len(general) < maxCandidates {
+	if p := pack.Render(pack.Knowledge, pack.Facts(general), budget); !p.Truncated && len(general) < maxCandidates {
 		return p, nil
 	}
-	relevant, err := e.Store.SearchFacts(ctx, r, store.Search{Terms: recall.Parse(query).Any, Need: store.AnyTerm, Limit: maxCandidates / 4})
+	relevant, err := e.Store.SearchFacts(ctx, r, store.Search{Terms: recall.Parse(query).Any, Need: store.AnyTerm, Limit: maxCandidates / 4}, store.FactFilter{})
 	if err != nil {
 		return pack.Pack{}, err
 	}
-	p := pack.Render(pack.Knowledge, share(relevant, general), budget)
-	p.Truncated = p.Truncated || len(general) == maxCandidates
+	p := pack.Render(pack.Knowledge, pack.Share(pack.Facts(relevant), pack.Facts(general)), budget)
+	p.Truncated = p.Truncated || len(general) >= maxCandidates
 	return p, nil
-}
-
-// share merges two lists without repeats, so that any start of the result holds
-// about as much text of each.
-func share(a, b []memory.Fact) (merged []memory.Fact) {
-	lists, sizes, seen := [2][]memory.Fact{a, b}, [2]int{}, map[string]bool{}
-	for len(lists[0])+len(lists[1]) > 0 {
-		i := 0
-		if len(lists[0]) == 0 || len(lists[1]) > 0 && sizes[1] < sizes[0] {
-			i = 1
-		}
-		if f := lists[i][0]; !seen[f.ID] {
-			merged, sizes[i], seen[f.ID] = append(merged, f), sizes[i]+len(f.Content), true
-		}
-		lists[i] = lists[i][1:]
-	}
-	return merged
 }
 
 // Changes renders the facts that are new or changed after a revision, newest
 // first, apart from those that the reader has no need to be told.
 func (e *Engine) Changes(ctx context.Context, r memory.Reader, after memory.Revision, told func(memory.Fact) bool, budget int) (pack.Pack, error) {
-	facts, err := e.Store.Facts(ctx, r, store.FactFilter{After: after, RulesFirst: true, Limit: maxCandidates})
-	return pack.Render(pack.Update, slices.DeleteFunc(facts, told), budget), err
+	facts, err := e.Store.Changed(ctx, r, after, maxCandidates)
+	return pack.Render(pack.Update, pack.Facts(slices.DeleteFunc(facts, told)), budget), err
 }
 
 // Relevant renders the few facts that clearly bear on a query, apart from those
@@ -65,10 +53,10 @@ func (e *Engine) Relevant(ctx context.Context, r memory.Reader, query string, to
 		minCoverage = 0.25
 	)
 	q := recall.Parse(query)
-	facts, err := e.Store.SearchFacts(ctx, r, store.Search{Terms: q.Any, Need: store.AnyTerm, Limit: considered})
+	facts, err := e.Store.SearchFacts(ctx, r, store.Search{Terms: q.Any, Need: store.AnyTerm, Limit: considered}, store.FactFilter{})
 	facts = slices.DeleteFunc(facts, func(f memory.Fact) bool {
 		// A long message is about many things, so three of its words are enough.
 		return told(f) || q.Passage(f.Text()).Coverage < min(minCoverage, 3/float64(len(q.Keywords)))
 	})
-	return pack.Render(pack.Update, facts, budget), err
+	return pack.Render(pack.Update, pack.Facts(facts), budget), err
 }

@@ -53,7 +53,7 @@ func addBills(ctx context.Context, tx *store.Tx, bills []memory.Bill) error {
 // spending on the bill's purpose past the cap, so no crash or restart can.
 func (e *Engine) Reserve(ctx context.Context, b memory.Bill, limit store.Spending) (string, error) {
 	b.ID, b.Time, b.Priced = memory.NewID(), time.Now(), true
-	return b.ID, e.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+	return b.ID, e.Store.Write(ctx, "", func(ctx context.Context, tx *store.Tx) error {
 		spent, err := tx.Spent(ctx, b.Purpose, b.Time)
 		if err != nil {
 			return err
@@ -68,7 +68,7 @@ func (e *Engine) Reserve(ctx context.Context, b memory.Bill, limit store.Spendin
 // Settle replaces a reservation with what the call really used.
 func (e *Engine) Settle(ctx context.Context, id string, u catalog.Usage, cost float64) error {
 	used := memory.Usage{Input: u.Input, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output}
-	return e.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.SettleBill(ctx, id, used, cost) })
+	return e.Store.Write(ctx, "", func(ctx context.Context, tx *store.Tx) error { return tx.SettleBill(ctx, id, used, cost) })
 }
 
 // purse is the ledger as a worker client sees it.

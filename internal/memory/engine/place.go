@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -94,15 +93,35 @@ func (e *Engine) PlaceOfDir(ctx context.Context, dir, remote string) (Place, err
 	return place, nil
 }
 
+// PlaceOf returns the project that X-Lore-Project and X-Lore-Git-Remote name: by a
+// folder, a remote or a name.
+func (e *Engine) PlaceOf(ctx context.Context, project, remote string) (Place, error) {
+	switch {
+	case IsAbs(project):
+		return e.PlaceOfDir(ctx, project, remote)
+	case remote != "":
+		return e.PlaceOfDir(ctx, "", remote)
+	}
+	return e.PlaceOfName(ctx, strings.Clone(memory.OneLine(memory.Clip(project, MaxName))))
+}
+
+// IsAbs also accepts the absolute paths of other systems, which clients may run on.
+func IsAbs(path string) bool {
+	return filepath.IsAbs(path) || strings.HasPrefix(path, "/") || len(path) > 2 && path[1] == ':' && (path[2] == '\\' || path[2] == '/')
+}
+
 // PlaceOfName returns the project that was created under a name, or else the one
 // project that is listed under it or has it as its id, or else a new one.
 func (e *Engine) PlaceOfName(ctx context.Context, name string) (Place, error) {
+	named := newPlace(memory.Shared, name, "name:"+name)
+	if known, err := e.Store.Project(ctx, named.Project.ID); !errors.Is(err, memory.ErrNotFound) {
+		return Place{Project: known}, err
+	}
 	projects, err := e.Store.Projects(ctx)
 	if err != nil {
 		return Place{}, err
 	}
-	named := newPlace(memory.Shared, name, "name:"+name)
-	if i := slices.IndexFunc(projects, func(p memory.Project) bool { return p.ID == named.Project.ID || p.ID == name }); i >= 0 {
+	if i := slices.IndexFunc(projects, func(p memory.Project) bool { return p.ID == name }); i >= 0 {
 		return Place{Project: projects[i]}, nil
 	}
 	switch projects = slices.DeleteFunc(projects, func(p memory.Project) bool { return p.Name != name }); len(projects) {
@@ -111,28 +130,5 @@ func (e *Engine) PlaceOfName(ctx context.Context, name string) (Place, error) {
 	case 1:
 		return Place{Project: projects[0]}, nil
 	}
-	return Place{}, fmt.Errorf("%d projects are called %q: give the folder or the id of one", len(projects), name)
-}
-
-// An Actor is an agent at work in a place.
-type Actor struct {
-	Place
-	Agent string
-	Trust memory.Trust
-}
-
-// Owner is the agent that the machine's owner is when they use Lore's commands.
-const Owner = "owner"
-
-// As returns an actor that the owner has named, and so trusts.
-func (p Place) As(agent string) Actor { return Actor{Place: p, Agent: agent, Trust: memory.Normal} }
-
-// Reader returns what the actor may read.
-func (a Actor) Reader() memory.Reader {
-	return memory.Reader{Project: a.Project.ID, Personal: Personal.Project.ID, Agent: a.Agent, Trust: a.Trust, Admin: a.Agent == Owner}
-}
-
-// overseer reads all of one project, for work that keeps each result's tier and scopes.
-func overseer(project string) memory.Reader {
-	return memory.Reader{Project: project, Admin: true, Reviewer: true}
+	return Place{}, memory.Refuse(memory.InvalidID, "%d projects are called %q: give the folder or the id of one", len(projects), name)
 }

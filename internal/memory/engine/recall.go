@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/recall"
@@ -22,6 +23,39 @@ type Question struct {
 	NoFacts bool
 }
 
+// Search is Recall for a person or a program. A query that is an id fetches that item
+// whole. With a run, events and observations are those of its session; the Session
+// scope takes the latest if none is given.
+func (e *Engine) Search(ctx context.Context, a Actor, query string, scope recall.Scope, run string, limit int) ([]recall.Result, error) {
+	if len(query) > MaxQuery {
+		return nil, memory.Refuse(memory.TooLarge, "the query has %d bytes, and may have at most %d", len(query), MaxQuery)
+	}
+	e.Absorb(ctx, a)
+	if p, err := e.Store.Project(ctx, a.Project.ID); err == nil && p.IndexedSeq < p.LastSeq {
+		e.await(ctx, p.ID, store.Indexing)
+	}
+	q := Question{Query: query, Scope: scope, Limit: limit}
+	if run != "" {
+		found, err := e.Session(ctx, a, run)
+		if q.Root = found.RootID; err != nil {
+			return nil, err
+		}
+	} else if scope == recall.Session {
+		latest, err := e.Store.Runs(ctx, a.Reader(), 1)
+		if err != nil || len(latest) == 0 {
+			return []recall.Result{}, err
+		}
+		q.Root = latest[0].RootID
+	}
+	const shortest = 8 // of a bare id, which a word could be mistaken for
+	if prefix, id := memory.SplitID(query); prefix != "" || len(id) >= shortest && strings.Trim(id, "0123456789abcdef-") == "" {
+		if whole, err := e.Fetch(ctx, a.Reader(), q.Root, query); err == nil {
+			return []recall.Result{whole}, nil
+		}
+	}
+	return e.Recall(ctx, a.Reader(), q)
+}
+
 // Recall searches facts, observations and events. It asks for the query as a
 // phrase, then for all of its keywords, then for any, until it has enough.
 func (e *Engine) Recall(ctx context.Context, r memory.Reader, q Question) ([]recall.Result, error) {
@@ -30,7 +64,7 @@ func (e *Engine) Recall(ctx context.Context, r memory.Reader, q Question) ([]rec
 		if q.NoFacts {
 			return nil, nil
 		}
-		return results(recall.OfFact)(e.Store.SearchFacts(ctx, r, s))
+		return results(recall.OfFact)(e.Store.SearchFacts(ctx, r, s, store.FactFilter{}))
 	}
 	events := func(s store.Search) ([]recall.Result, error) {
 		return results(recall.OfEvent)(e.Store.SearchEvents(ctx, r, s))
@@ -42,7 +76,7 @@ func (e *Engine) Recall(ctx context.Context, r memory.Reader, q Question) ([]rec
 	switch q.Scope {
 	case recall.Session:
 		if sources = sources[1:]; q.Root == "" {
-			return nil, errors.New("the session scope needs a session")
+			return nil, memory.Refuse(memory.InvalidRunID, "the session scope needs a run")
 		}
 	case recall.Project:
 		r.Personal = ""

@@ -36,12 +36,18 @@ type Deferred struct {
 	// Size is the memory that After holds on to. One with a size is dropped if the
 	// backlog is too large for it.
 	Size int
+	// Spoken is set if it holds words that a person has just said.
+	Spoken bool
 }
 
 // Record stores a recording behind the caller, as Defer would. If a person states a
 // rule in it, that is a fact by the time the channel closes, which Settled hastens.
 func (e *Engine) Record(d Deferred) <-chan struct{} {
-	return e.backlog.add(job{recording: &d, size: d.Size})
+	done := e.backlog.add(job{recording: &d, size: d.Size})
+	if d.Spoken {
+		e.said.Store(&saying{d.Run.ID, done})
+	}
+	return done
 }
 
 // Hasten has what is deferred stored now if a person's words in it state a rule,
@@ -55,8 +61,9 @@ func (e *Engine) Hasten(words string) {
 	})
 }
 
-// recordDeferred stores recordings in one transaction.
+// recordDeferred stores recordings of one project in one transaction.
 func (e *Engine) recordDeferred(ctx context.Context, deferred []*Deferred) error {
+	project := deferred[0].Actor.Project.ID
 	recordings, heads, hasRule := make([]Recording, len(deferred)), map[string]memory.Head{}, false
 	for i, d := range deferred {
 		if _, known := heads[d.Run.ID]; !known {
@@ -73,7 +80,7 @@ func (e *Engine) recordDeferred(ctx context.Context, deferred []*Deferred) error
 		recordings[i], heads[d.Run.ID] = rec, cmp.Or(rec.Head, heads[d.Run.ID])
 		hasRule = hasRule || slices.ContainsFunc(rec.Events, func(event memory.Event) bool { return len(rulesIn(event)) > 0 })
 	}
-	err := e.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
+	err := e.Store.Write(ctx, project, func(ctx context.Context, tx *store.Tx) (err error) {
 		actors := map[string]Actor{} // by run
 		for i, d := range deferred {
 			a, known := actors[d.Run.ID]
@@ -91,7 +98,7 @@ func (e *Engine) recordDeferred(ctx context.Context, deferred []*Deferred) error
 	})
 	if err == nil && hasRule {
 		// A failure here is no failure to record: the background work tries again.
-		e.Health.Report("extraction", e.Extract(ctx))
+		e.Health.Report("extraction", e.catchUp(ctx, store.Extracting, project))
 	}
 	e.nudge()
 	return err
@@ -106,17 +113,23 @@ func record(ctx context.Context, tx *store.Tx, a Actor, run memory.Run, rec Reco
 	if err := addBills(ctx, tx, rec.Bills); err != nil {
 		return err
 	}
+	// A message may come twice in one recording, so all are looked for before any is added.
 	var fresh []memory.Event
 	for _, event := range rec.Events {
 		if known, err := isKnown(ctx, tx, run, event); err != nil {
 			return err
 		} else if !known {
-			event.RunID, event.Agent, event.Trust = run.ID, a.Agent, a.Trust
 			fresh = append(fresh, event)
 		}
 	}
-	if err := tx.Append(ctx, a.Project.ID, fresh); err != nil || rec.Head == (memory.Head{}) {
-		return err
+	for _, event := range fresh {
+		event.RunID, event.Agent, event.Trust, event.Private = run.ID, a.Agent, a.Trust, run.Private
+		if err := tx.Append(ctx, a.Project.ID, &event); err != nil {
+			return err
+		}
+	}
+	if rec.Head == (memory.Head{}) {
+		return nil
 	}
 	return tx.MoveHead(ctx, run.ID, rec.Head, rec.Links)
 }
@@ -159,7 +172,7 @@ func admitRun(ctx context.Context, tx *store.Tx, a Actor, run memory.Run) (Actor
 
 // SavePlan stores a run's plan, with the prefixed ids of what it quotes.
 func (e *Engine) SavePlan(ctx context.Context, a Actor, run memory.Run, plan []byte, quotes []string) error {
-	return e.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+	return e.Store.Write(ctx, a.Project.ID, func(ctx context.Context, tx *store.Tx) error {
 		a, err := admitRun(ctx, tx, a, run)
 		if err != nil {
 			return err

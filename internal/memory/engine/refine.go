@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -44,7 +45,7 @@ func newRefiner(e *Engine, env config.Env) *Refiner {
 	return &Refiner{accounts: accounts{engine: e, env: env, lent: lent}}
 }
 
-// Refine asks about the observations that wait. It does nothing without a worker model.
+// Refine asks about the observations, conflicts and statements that wait. It does nothing without a worker model.
 func (r *Refiner) Refine(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -58,7 +59,7 @@ func (r *Refiner) Refine(ctx context.Context) error {
 	}
 	projects, err := r.engine.Store.Projects(ctx)
 	for _, project := range projects {
-		if failure := guarded(func() error { return r.refineProject(ctx, project.ID) }); failure != nil {
+		if failure := guarded(func() error { return cmp.Or(r.refineProject(ctx, project.ID), r.consult(ctx, project)) }); failure != nil {
 			err = failure
 		}
 	}
@@ -136,7 +137,7 @@ func (r *Refiner) ask(ctx context.Context, client *worker.Client, account Accoun
 	if err != nil && !errors.Is(err, worker.ErrPrompt) {
 		return err
 	}
-	return r.engine.Store.Write(context.WithoutCancel(ctx), r.conclude(t, o.ID, account, worker.Result{Answer: answer, Err: err}))
+	return r.engine.Store.Write(context.WithoutCancel(ctx), o.ProjectID, r.conclude(t, o.ID, account, worker.Result{Answer: answer, Err: err}))
 }
 
 // conclude returns the write that stores an answer, or why it was refused.
@@ -182,8 +183,8 @@ func (r *Refiner) submit(ctx context.Context, account Account, observations []me
 		return err
 	}
 	// It is paid for now, so the receipt is stored however long that takes.
-	receipt := store.Receipt{ID: memory.NewID(), Account: account.id(), Body: string(body)}
-	return r.store(ctx, func(ctx context.Context, tx *store.Tx) error {
+	receipt := store.Receipt{ID: memory.NewID(), ProjectID: observations[0].ProjectID, Account: account.id(), Body: string(body)}
+	return r.store(ctx, receipt.ProjectID, func(ctx context.Context, tx *store.Tx) error {
 		for _, o := range observations {
 			if err := tx.SetRefining(ctx, o.ID, receipt.ID); err != nil {
 				return err
@@ -193,9 +194,9 @@ func (r *Refiner) submit(ctx context.Context, account Account, observations []me
 	})
 }
 
-func (r *Refiner) store(ctx context.Context, write func(context.Context, *store.Tx) error) error {
+func (r *Refiner) store(ctx context.Context, project string, write func(context.Context, *store.Tx) error) error {
 	select {
-	case <-r.engine.Defer(func(ctx context.Context) error { return r.engine.Store.Write(ctx, write) }):
+	case <-r.engine.Defer(func(ctx context.Context) error { return r.engine.Store.Write(ctx, project, write) }):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
@@ -240,7 +241,7 @@ func (r *Refiner) collect(ctx context.Context, account Account, receipt store.Re
 			}
 		}
 	}
-	return r.store(ctx, func(ctx context.Context, tx *store.Tx) error {
+	return r.store(ctx, receipt.ProjectID, func(ctx context.Context, tx *store.Tx) error {
 		for _, write := range writes {
 			if err := write(ctx, tx); err != nil {
 				return err

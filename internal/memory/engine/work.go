@@ -4,10 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/lore/lore/internal/memory"
-	"github.com/lore/lore/internal/memory/curate"
-	"github.com/lore/lore/internal/memory/recall"
 	"github.com/lore/lore/internal/memory/store"
 )
 
@@ -19,7 +18,7 @@ const (
 )
 
 // Woken returns a channel that receives when this process has added to the log.
-// It is only a hint: Work finds what there is to do by itself.
+// It is only a hint: each kind of work finds what there is to do by itself.
 func (e *Engine) Woken() <-chan struct{} { return e.wake }
 
 func (e *Engine) nudge() {
@@ -29,22 +28,27 @@ func (e *Engine) nudge() {
 	}
 }
 
-// A step works out, outside any transaction, what one event adds, and returns the
-// write that stores it, or nil.
-type step func(context.Context, memory.Event) (func(context.Context, *store.Tx) error, error)
+// wrote notes a write that somebody waited for.
+func (e *Engine) wrote() {
+	e.writes.Add(1)
+	e.nudge()
+}
+
+// An effect stores what one event adds.
+type effect func(context.Context, *store.Tx) error
+
+// A step works out an event's effect, which may be nil, outside any transaction.
+type step func(context.Context, memory.Event) (effect, error)
 
 // Extract brings every project's facts up to date with its log.
-func (e *Engine) Extract(ctx context.Context) error {
-	return e.catchUp(ctx, store.Extracting, func() step { return e.extract })
-}
+func (e *Engine) Extract(ctx context.Context) error { return e.catchUp(ctx, store.Extracting, "") }
 
 // Index brings every project's search index up to date with its log.
-func (e *Engine) Index(ctx context.Context) error {
-	return e.catchUp(ctx, store.Indexing, func() step { return index(new(recall.Analyzer)) })
-}
+func (e *Engine) Index(ctx context.Context) error { return e.catchUp(ctx, store.Indexing, "") }
 
-// eachBehind does some work for each project that has it left to do, one pass at a time.
-func (e *Engine) eachBehind(ctx context.Context, work store.Work, do func(memory.Project) error) error {
+// eachBehind does some work for each project that has it left to do, or only for the
+// given one. One pass of a kind runs at a time.
+func (e *Engine) eachBehind(ctx context.Context, work store.Work, only string, do func(memory.Project) error) error {
 	select {
 	case e.working[work] <- struct{}{}:
 		defer func() { <-e.working[work] }()
@@ -53,113 +57,113 @@ func (e *Engine) eachBehind(ctx context.Context, work store.Work, do func(memory
 	}
 	projects, err := e.Store.Behind(ctx, work)
 	for _, project := range projects {
-		if err := do(project); err != nil {
-			return fmt.Errorf("project %s: %w", project.Name, err)
+		if only != "" && project.ID != only {
+			continue
+		}
+		if failure := do(project); failure != nil {
+			err = fmt.Errorf("project %s: %w", project.Name, failure)
+		}
+		if ctx.Err() != nil || errors.Is(err, store.ErrUnavailable) {
+			break
 		}
 	}
 	return err
 }
 
-func (e *Engine) catchUp(ctx context.Context, work store.Work, forBatch func() step) error {
-	return e.eachBehind(ctx, work, func(project memory.Project) error {
+func (e *Engine) catchUp(ctx context.Context, work store.Work, only string) error {
+	return e.eachBehind(ctx, work, only, func(project memory.Project) error {
 		for done := int64(-1); done < project.LastSeq; {
+			began, writes := time.Now(), e.writes.Load()
 			batch, err := e.Store.NextBatch(ctx, overseer(project.ID), work, batchEvents, batchBytes)
 			if err != nil {
 				return err
 			}
-			if done, err = e.apply(ctx, work, batch, forBatch()); err != nil {
+			do := e.extract
+			if work == store.Indexing {
+				do = indexer()
+			}
+			if done, err = e.apply(ctx, work, batch, do); err != nil {
 				return err
+			}
+			if work == store.Extracting && len(batch.Events) > 0 {
+				e.extracted(batch.Events[0])
+			}
+			if len(batch.Events) == batchEvents && e.writes.Load()-writes > batchEvents/16 {
+				giveWay(ctx, time.Since(began))
 			}
 		}
 		return nil
 	})
 }
 
+// giveWay keeps work that has fallen behind a flood of writes to a quarter of the
+// time, so that the writers, who are waiting, come first.
+func giveWay(ctx context.Context, worked time.Duration) {
+	select {
+	case <-time.After(3 * worked):
+	case <-ctx.Done():
+	}
+}
+
 // apply stores a batch's results together with the checkpoint, and returns how
 // far it got. An event that fails is set aside, so that it blocks no other.
 func (e *Engine) apply(ctx context.Context, work store.Work, batch store.Batch, do step) (done int64, err error) {
-	writes := make([]func(context.Context, *store.Tx) error, len(batch.Events))
-	failures := make([]error, len(batch.Events))
+	effects := make([]effect, len(batch.Events))
 	for i, event := range batch.Events {
-		failures[i] = guarded(func() (err error) { writes[i], err = do(ctx, event); return err })
-		if ctx.Err() != nil || errors.Is(failures[i], store.ErrUnavailable) {
-			return 0, errors.Join(ctx.Err(), failures[i])
+		err := guarded(func() (err error) { effects[i], err = do(ctx, event); return err })
+		if ctx.Err() != nil || errors.Is(err, store.ErrUnavailable) {
+			return 0, errors.Join(ctx.Err(), err)
+		} else if err != nil {
+			effects[i] = setAside(work, event, err)
 		}
 	}
-	for {
-		culprit := -1
-		err := e.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-			if moved, err := tx.Advance(ctx, work, batch); !moved {
-				done = batch.From
-				return err
+	return e.commit(ctx, work, batch, effects)
+}
+
+func setAside(work store.Work, event memory.Event, cause error) effect {
+	return func(ctx context.Context, tx *store.Tx) error { return tx.SetAside(ctx, work, event, cause) }
+}
+
+// commit finds an effect that fails by halving the batch.
+func (e *Engine) commit(ctx context.Context, work store.Work, batch store.Batch, effects []effect) (done int64, err error) {
+	write := func(ctx context.Context, tx *store.Tx) error {
+		moved, err := tx.Advance(ctx, work, batch)
+		if done = batch.From; !moved {
+			return err
+		}
+		for i := 0; err == nil && i < len(effects); i++ {
+			if effects[i] != nil {
+				err = effects[i](ctx, tx)
 			}
-			for i, event := range batch.Events {
-				if failures[i] != nil {
-					if err := tx.SetAside(ctx, work, event.ID, failures[i]); err != nil {
-						return err
-					}
-				} else if writes[i] != nil {
-					if err := writes[i](ctx, tx); err != nil {
-						culprit = i
-						return err
-					}
-				}
-			}
-			done = batch.To
-			return nil
+		}
+		done = batch.To
+		return err
+	}
+	switch err := e.Store.Write(ctx, batch.Project, write); {
+	case err == nil || errors.Is(err, store.ErrUnavailable) || len(effects) == 0:
+		return done, err
+	case len(effects) == 1:
+		effects[0] = setAside(work, batch.Events[0], err)
+		err = e.Store.Write(ctx, batch.Project, write)
+		return done, err
+	}
+	half := len(effects) / 2
+	first, second := batch, batch
+	first.Events, first.To = batch.Events[:half], batch.Events[half-1].Seq
+	second.Events, second.From = batch.Events[half:], first.To
+	if done, err = e.commit(ctx, work, first, effects[:half]); err != nil || done != first.To {
+		return done, err
+	}
+	return e.commit(ctx, work, second, effects[half:])
+}
+
+// Tidy drops the idempotency keys that are old enough.
+func (e *Engine) Tidy(ctx context.Context) error {
+	projects, err := e.Store.Projects(ctx)
+	for i := 0; err == nil && i < len(projects); i++ {
+		err = e.Store.Write(ctx, projects[i].ID, func(ctx context.Context, tx *store.Tx) error {
+			return tx.DropAnswers(ctx, projects[i].ID, tx.Now().Add(-answerLifetime))
 		})
-		if culprit < 0 || errors.Is(err, store.ErrUnavailable) {
-			return done, err
-		}
-		failures[culprit] = err
 	}
-}
-
-func index(analyzer *recall.Analyzer) step {
-	return func(_ context.Context, event memory.Event) (func(context.Context, *store.Tx) error, error) {
-		// Reminders repeat in every conversation, and a statement is found as its fact.
-		if event.Origin == memory.FromClient || event.Origin == memory.FromLore || event.Kind == memory.Stated || event.Kind == memory.Edit {
-			return nil, nil
-		}
-		terms := analyzer.Index(event.Plain())
-		return func(ctx context.Context, tx *store.Tx) error { return tx.IndexEvent(ctx, event.ID, terms) }, nil
-	}
-}
-
-func rulesIn(event memory.Event) []memory.Statement {
-	if event.Kind != memory.Message || event.Origin != memory.FromPerson {
-		return nil
-	}
-	return curate.Rules(event.Text)
-}
-
-// extract turns the rules and decisions in a person's message into facts.
-func (e *Engine) extract(ctx context.Context, event memory.Event) (func(context.Context, *store.Tx) error, error) {
-	rules := rulesIn(event)
-	if len(rules) == 0 || event.ProjectID == Unassigned.Project.ID {
-		return nil, nil
-	}
-	run, err := e.Store.Run(ctx, overseer(event.ProjectID), event.RunID)
-	if settings, _ := e.Settings.For(run.Dir); err != nil || !settings.Knowledge.Enabled {
-		return nil, err
-	}
-	// What was erased comes back only if a person says it afterwards.
-	since := event.Seq
-	if event.Replayed {
-		since = 0
-	}
-	return func(ctx context.Context, tx *store.Tx) error {
-		for _, rule := range rules {
-			fact := derive(event, rule, "stated in a conversation")
-			fact.Dir = run.Dir
-			buried, err := tx.Buried(ctx, fact.ProjectID, memory.KeyTombstone(fact.Key), since)
-			if err == nil && !buried {
-				_, _, err = assert(ctx, tx, fact)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	}, nil
+	return err
 }

@@ -18,11 +18,11 @@ func fact(seq int, category memory.Category, title, content string) memory.Fact 
 }
 
 func ExampleRender() {
-	fmt.Println(pack.Render(pack.Knowledge, []memory.Fact{
+	fmt.Println(pack.Render(pack.Knowledge, pack.Facts([]memory.Fact{
 		fact(3, memory.Decision, "Drop Redis", "We decided to drop Redis."),
 		fact(2, memory.Gotcha, "Ports", "The API listens\non 8080."),
 		fact(1, memory.Preference, "", "Always use pnpm."),
-	}, 4000).Text)
+	}), 4000).Text)
 	// Output:
 	// <lore-memory>
 	// From earlier conversations:
@@ -44,7 +44,7 @@ func TestForAnyBudgetTheTextFits(t *testing.T) {
 			facts = append(facts, fact(i, rapid.SampledFrom(memory.Categories).Draw(t, "category"), "", "It "+strings.Repeat(word, rapid.IntRange(1, 600).Draw(t, "length"))))
 		}
 		budget := rapid.IntRange(64, 1500).Draw(t, "budget")
-		p := pack.Render(pack.Knowledge, facts, budget)
+		p := pack.Render(pack.Knowledge, pack.Facts(facts), budget)
 		if n, _ := o200k.Count(p.Text); n > budget || n == 0 {
 			t.Fatalf("%d tokens:\n%s", n, p.Text)
 		}

@@ -1,7 +1,7 @@
 package store
 
 import (
-	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -13,7 +13,18 @@ import (
 
 // seesFact holds for the facts f of r's project and person that r may read.
 func (a *args) seesFact(r memory.Reader) string {
-	return fmt.Sprintf("f.project_id IN (%s, %s)", a.add(r.Project), a.add(r.Personal)) + a.trusts(r, "f") + a.inScope(r, "f")
+	project := a.add(r.Project)
+	where := "f.project_id = " + project
+	if r.Personal != "" {
+		where = "f.project_id IN (" + project + ", " + a.add(r.Personal) + ")"
+	}
+	return where + a.trusts(r, "f") + a.inScope(r, "f")
+}
+
+// seesShared holds for the states and conflicts that r may read. Only trusted
+// agents make those.
+func (a *args) seesShared(r memory.Reader, t string) string {
+	return t + ".project_id = " + a.add(r.Project) + a.inScope(r, t)
 }
 
 // seesText holds for the events and observations that r may read.
@@ -38,26 +49,30 @@ func (a *args) trusts(r memory.Reader, t string) string {
 }
 
 // inScope requires a read rule for each of a row's scopes.
-func (a *args) inScope(r memory.Reader, t string) string {
-	if r.Admin {
-		return ""
+func (a *args) inScope(r memory.Reader, t string) (where string) {
+	const spelt = " AND (%[1]s.scopes = '' OR %[2]s (SELECT 1 FROM scope_sets ss WHERE ss.project_id = %[1]s.project_id AND ss.scopes = %[1]s.scopes AND %[3]s))"
+	switch {
+	case r.Admin:
+	case len(r.Scopes) == 0:
+		where = " AND " + t + ".scopes = ''"
+	default:
+		where = fmt.Sprintf(spelt, t, "NOT EXISTS", "NOT "+a.matches("ss.scope", r.Scopes))
 	}
-	allowed := "FALSE"
-	for _, pattern := range r.Scopes {
-		allowed += " OR ss.scope GLOB " + a.add(literalGlob.Replace(pattern))
+	if len(r.Only) > 0 {
+		where += fmt.Sprintf(spelt, t, "EXISTS", a.matches("ss.scope", r.Only))
 	}
-	return fmt.Sprintf(" AND (%[1]s.scopes = '' OR NOT EXISTS (SELECT 1 FROM scope_sets ss WHERE ss.scopes = %[1]s.scopes AND NOT (%[2]s)))", t, allowed)
+	return where
+}
+
+// matches holds if a column matches any of the patterns, as memory.Match has it.
+func (a *args) matches(column string, patterns []string) string {
+	globs := make([]string, len(patterns))
+	for i, pattern := range patterns {
+		globs[i] = literalGlob.Replace(pattern)
+	}
+	list, _ := json.Marshal(globs)
+	return "EXISTS (SELECT 1 FROM json_each(" + a.add(string(list)) + ") WHERE " + column + " GLOB value)"
 }
 
 // literalGlob leaves * as the only wildcard.
 var literalGlob = strings.NewReplacer("[", "[[]", "?", "[?]")
-
-// spellScopes must precede the first row that has the set.
-func (tx *Tx) spellScopes(ctx context.Context, scopes []string) error {
-	for _, scope := range scopes {
-		if err := tx.exec(ctx, `INSERT INTO scope_sets VALUES ($1, $2) ON CONFLICT DO NOTHING`, scopesColumn(&scopes), scope); err != nil {
-			return err
-		}
-	}
-	return nil
-}

@@ -30,12 +30,12 @@ func populate(ctx context.Context, tx *store.Tx) error {
 	err := appendEvents(ctx, tx)
 	for _, w := range written {
 		run := memory.Run{ID: w.name, RootID: w.name, ProjectID: project, Agent: w.agent, Private: w.private}
-		events := []memory.Event{{Text: w.name, RunID: run.ID, Agent: w.agent, Trust: w.trust, Scopes: w.scopes}}
+		events := []memory.Event{{Text: w.name, RunID: run.ID, Agent: w.agent, Trust: w.trust, Scopes: w.scopes, Private: w.private}}
 		err = errors.Join(err, tx.AddRun(ctx, run, w.trust), appendEvents(ctx, tx, events...))
 		e := events[0]
 		err = errors.Join(err,
-			tx.IndexEvent(ctx, e.ID, "word"),
-			tx.AddObservation(ctx, memory.Observation{ID: w.name, RunID: run.ID, Text: w.name, FirstSeq: e.Seq, LastSeq: e.Seq}, 0, w.scopes, "word"),
+			tx.IndexEvent(ctx, e, "word"),
+			tx.AddObservation(ctx, memory.Observation{ID: w.name, ProjectID: project, RunID: run.ID, Text: w.name, FirstSeq: e.Seq, LastSeq: e.Seq}, 0, w.trust, w.scopes, "word"),
 			// They all have one key, and none displaces another.
 			tx.AddVersion(ctx, &memory.Fact{
 				ID: w.name, Key: map[bool]string{false: "key", true: "another"}[w.private], Statement: memory.Statement{Content: w.name},
@@ -60,7 +60,7 @@ func names[T any](name func(T) string) func([]T, error) string {
 
 func TestEveryReadGoesThroughTheGate(t *testing.T) {
 	ctx, s := t.Context(), open(t, filepath.Join(t.TempDir(), "lore.db"))
-	must(t, s.Write(ctx, populate))
+	must(t, s.Write(ctx, project, populate))
 	events := names(func(e memory.Event) string { return e.Text })
 	observations := names(func(o memory.Observation) string { return o.Text })
 	facts := names(func(f memory.Fact) string { return f.Content })
@@ -76,6 +76,7 @@ func TestEveryReadGoesThroughTheGate(t *testing.T) {
 		{memory.Reader{Scopes: []string{"team:*"}}, "open team", "open private team"},
 		{memory.Reader{Scopes: []string{"team:*", "hr"}}, "both open team", "both open private team"},
 		{memory.Reader{Scopes: []string{"team:we?", "TEAM:web", "[h]r", "%"}}, "open", "open private"},
+		{memory.Reader{Scopes: []string{"*"}, Only: []string{"h*"}}, "both open", "both open private"},
 		{memory.Reader{Admin: true}, "both open private team", "both open private team"},
 		{admin, "both doubtful open private team", "both doubtful open private team"},
 		{memory.Reader{Project: "another", Admin: true, Reviewer: true}, "", ""},
@@ -102,7 +103,7 @@ func TestEveryReadGoesThroughTheGate(t *testing.T) {
 				t.Errorf("%+v: read %d gave %q, want %q", r, i, got, test.text)
 			}
 		}
-		for i, got := range []string{facts(s.Facts(ctx, r, store.FactFilter{})), facts(s.SearchFacts(ctx, r, search)), facts(factsByID, nil)} {
+		for i, got := range []string{facts(s.Facts(ctx, r, store.FactFilter{}, 0)), facts(s.SearchFacts(ctx, r, search, store.FactFilter{})), facts(factsByID, nil)} {
 			if got != test.facts {
 				t.Errorf("%+v: read %d gave the facts %q, want %q", r, i, got, test.facts)
 			}
@@ -117,10 +118,10 @@ func TestEveryReadGoesThroughTheGate(t *testing.T) {
 
 func TestAPlanThatQuotesWhatIsGoneIsStoredVoid(t *testing.T) {
 	ctx, s := t.Context(), open(t, filepath.Join(t.TempDir(), "lore.db"))
-	must(t, s.Write(ctx, populate))
+	must(t, s.Write(ctx, project, populate))
 	r := memory.Reader{Project: project, Agent: "coder"}
 	for quoted, want := range map[string]string{"k:open": "plan", "k:erased": "", "k:team": ""} {
-		must(t, s.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		must(t, s.Write(ctx, project, func(ctx context.Context, tx *store.Tx) error {
 			return tx.PutPlan(ctx, r, "open", []byte("plan"), []string{quoted})
 		}))
 		if got, err := s.Plan(ctx, r, "open"); err != nil || string(got) != want {

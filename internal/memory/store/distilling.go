@@ -18,20 +18,20 @@ type Progress struct {
 func (v View) Undistilled(ctx context.Context, r memory.Reader) ([]Progress, error) {
 	var a args
 	text := `SELECT r.id, r.dir, r.observed, r.condensed FROM runs r WHERE +` + a.seesRun(r, "r") + ` AND r.id IN (
-		SELECT e.run_id FROM projects p CROSS JOIN events e ON e.project_id = p.id AND e.seq > p.distilled_seq WHERE p.id = ` + a.add(r.Project) + `)`
+		SELECT e.run_id FROM projects p CROSS JOIN events e ON e.project_id = p.id AND e.seq > p.distilled_seq WHERE ` + isTurn + ` AND p.id = ` + a.add(r.Project) + `)`
 	return all(ctx, v, func(p *Progress) []any { return []any{&p.RunID, &p.Dir, &p.Observed, &p.Condensed} }, text, a...)
 }
 
 // Distilled moves a project's checkpoint, once each of its runs has moved its own.
 func (tx *Tx) Distilled(ctx context.Context, project string, seq int64) error {
-	return tx.exec(ctx, `UPDATE projects SET distilled_seq = max(distilled_seq, $2) WHERE id = $1`, project, seq)
+	return tx.exec(ctx, `UPDATE projects SET distilled_seq = $2 WHERE id = $1 AND distilled_seq < $2`, project, seq)
 }
 
 // AddObservation stores an observation on the events that follow from, and moves
-// the run's checkpoint for its generation over them. It takes the lowest tier and
-// every scope of those events. It does nothing if another process got there first,
+// the run's checkpoint for its generation over them. It is given the lowest tier
+// and every scope of those events. It does nothing if another process got there first,
 // or if the events have been erased.
-func (tx *Tx) AddObservation(ctx context.Context, o memory.Observation, from int64, scopes []string, terms string) error {
+func (tx *Tx) AddObservation(ctx context.Context, o memory.Observation, from int64, trust memory.Trust, scopes []string, terms string) error {
 	checkpoint := "observed"
 	if o.Generation > 0 {
 		checkpoint = "condensed"
@@ -44,15 +44,14 @@ func (tx *Tx) AddObservation(ctx context.Context, o memory.Observation, from int
 	} else if err != nil {
 		return err
 	}
-	if err := tx.spellScopes(ctx, scopes); err != nil {
+	if _, err := tx.audience(ctx, o.ProjectID, "", memory.Normal, scopes, false); err != nil { // for the predicate to find the scopes
 		return err
 	}
 	num, err := one(ctx, tx.View, value[int64], `
 		INSERT INTO observations (id, project_id, run_id, agent, private, generation, digest, author, refining, tags, first_seq, last_seq, scopes, time, text, trust)
-		SELECT $1, project_id, id, agent, private, $3, $4, '', '', $5, $6, $7, $8, $9, $10,
-			CASE WHEN EXISTS (SELECT 1 FROM events WHERE run_id = $2 AND seq BETWEEN $6 AND $7 AND trust <> 'normal') THEN 'quarantine' ELSE 'normal' END
+		SELECT $1, project_id, id, agent, private, $3, $4, '', '', $5, $6, $7, $8, $9, $10, $11
 		FROM runs WHERE id = $2 RETURNING num`,
-		o.ID, o.RunID, o.Generation, o.Digest.String(), o.Tags, o.FirstSeq, o.LastSeq, scopesColumn(&scopes), timeColumn(&o.Time), readable(o.Text))
+		o.ID, o.RunID, o.Generation, o.Digest.String(), o.Tags, o.FirstSeq, o.LastSeq, scopesColumn(&scopes), timeColumn(&o.Time), o.Text, string(trust))
 	if err != nil {
 		return err
 	}
@@ -92,7 +91,7 @@ func (tx *Tx) SetRefining(ctx context.Context, id, state string) error {
 
 // Refine replaces an observation's text with a worker model's, if it still exists.
 func (tx *Tx) Refine(ctx context.Context, id, author, text, terms string) error {
-	nums, err := all(ctx, tx.View, value[int64], `UPDATE observations SET author = $2, text = $3, refining = 'done' WHERE id = $1 RETURNING num`, id, author, readable(text))
+	nums, err := all(ctx, tx.View, value[int64], `UPDATE observations SET author = $2, text = $3, refining = 'done' WHERE id = $1 RETURNING num`, id, author, text)
 	if err != nil || len(nums) == 0 {
 		return err
 	}
@@ -100,16 +99,16 @@ func (tx *Tx) Refine(ctx context.Context, id, author, text, terms string) error 
 }
 
 // A Receipt is a batch that was submitted to a provider.
-type Receipt struct{ ID, Account, Body string }
+type Receipt struct{ ID, ProjectID, Account, Body string }
 
 // Receipts lists the batches that have not been collected.
 func (v View) Receipts(ctx context.Context) ([]Receipt, error) {
-	return all(ctx, v, func(r *Receipt) []any { return []any{&r.ID, &r.Account, &r.Body} }, `SELECT id, account, receipt FROM batches ORDER BY id`)
+	return all(ctx, v, func(r *Receipt) []any { return []any{&r.ID, &r.ProjectID, &r.Account, &r.Body} }, `SELECT id, project_id, account, receipt FROM batches ORDER BY id`)
 }
 
 // AddReceipt stores a receipt.
 func (tx *Tx) AddReceipt(ctx context.Context, r Receipt) error {
-	return tx.exec(ctx, `INSERT INTO batches VALUES ($1, $2, $3)`, r.ID, r.Account, r.Body)
+	return tx.exec(ctx, `INSERT INTO batches VALUES ($1, $2, $3, $4)`, r.ID, r.ProjectID, r.Account, r.Body)
 }
 
 // DropReceipt forgets a batch, and frees the observations that still wait for it.

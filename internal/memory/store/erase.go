@@ -10,7 +10,11 @@ import (
 
 // Bury leaves a tombstone for something that has no event of its own.
 func (tx *Tx) Bury(ctx context.Context, project string, h memory.Hash) error {
-	return tx.exec(ctx, `INSERT INTO tombstones SELECT id, $2, last_seq FROM projects WHERE id = $1 ON CONFLICT DO NOTHING`, project, h.String())
+	head, err := tx.head(ctx, project)
+	if err != nil {
+		return err
+	}
+	return tx.exec(ctx, `INSERT INTO tombstones VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, project, h.String(), head.seq)
 }
 
 // Buried reports whether the project has a tombstone for h from seq or later.
@@ -29,10 +33,6 @@ type Erasure struct {
 // Erase begins an erasure in a project.
 func (tx *Tx) Erase(ctx context.Context, project string) (*Erasure, error) {
 	return &Erasure{tx: tx, project: project}, tx.countLoss(ctx, project)
-}
-
-func (tx *Tx) countLoss(ctx context.Context, project string) error {
-	return tx.exec(ctx, `UPDATE projects SET losses = losses + 1 WHERE id = $1`, project)
 }
 
 // each applies erase to every id that a query over the project ($1) returns.
@@ -68,18 +68,18 @@ func (e *Erasure) Fact(ctx context.Context, id string) error {
 	}
 	e.Facts++
 	for _, f := range versions {
-		if err := errors.Join(e.tx.Bury(ctx, e.project, memory.KeyTombstone(f.Key)), e.tx.Bury(ctx, e.project, memory.IDTombstone(id))); err != nil {
+		if err := errors.Join(e.tx.Bury(ctx, e.project, memory.GistTombstone(f.Gist)), e.tx.Bury(ctx, e.project, memory.IDTombstone(id))); err != nil {
 			return err
 		}
 	}
 	statements, err := all(ctx, e.tx.View, value[string], `
-		SELECT ev.id FROM fact_sources s CROSS JOIN events ev ON ev.id = s.event_id
-		WHERE s.project_id = $1 AND s.fact_id = $2 AND ev.kind IN ('statement', 'edit')`, e.project, id)
+		SELECT DISTINCT ev.id FROM fact_sources s CROSS JOIN events ev ON ev.id = s.event_id
+		WHERE s.project_id = $1 AND s.fact_id = $2 AND ev.kind IN ('statement', 'fact', 'edit')`, e.project, id)
 	if err != nil {
 		return err
 	}
 	err = e.steps(ctx, id,
-		`DELETE FROM facts_search WHERE rowid IN (SELECT num FROM facts WHERE project_id = $1 AND id = $2 AND status = 'live')`,
+		`DELETE FROM conflicts WHERE project_id = $1 AND fact_id = $2`,
 		`DELETE FROM facts WHERE project_id = $1 AND id = $2`,
 		`DELETE FROM fact_sources WHERE project_id = $1 AND fact_id = $2`)
 	if err != nil {
@@ -93,12 +93,32 @@ func (e *Erasure) Fact(ctx context.Context, id string) error {
 	return e.tx.voidPlansQuoting(ctx, memory.FactPrefix+id)
 }
 
+// event erases an event, and the facts, versions and state that only it gave.
 func (e *Erasure) event(ctx context.Context, id string) error {
 	err := e.each(ctx, e.Fact, `
-		SELECT s.fact_id FROM fact_sources s INDEXED BY fact_sources_by_event WHERE s.project_id = $1 AND s.event_id = $2 AND NOT EXISTS (
-			SELECT 1 FROM fact_sources o WHERE o.project_id = $1 AND o.fact_id = s.fact_id AND o.event_id <> $2)`, id)
+		SELECT DISTINCT s.fact_id FROM fact_sources s INDEXED BY fact_sources_by_event WHERE s.project_id = $1 AND s.event_id = $2 AND NOT EXISTS (
+			SELECT 1 FROM fact_sources o WHERE o.project_id = $1 AND o.fact_id = s.fact_id AND o.event_id <> $2 AND o.version > 0)`, id)
 	if err != nil {
 		return err
+	}
+	err = e.each(ctx, func(ctx context.Context, fact string) error { return e.versions(ctx, fact, id) },
+		`SELECT DISTINCT fact_id FROM fact_sources INDEXED BY fact_sources_by_event WHERE project_id = $1 AND event_id = $2 AND version > 0`, id)
+	if err != nil {
+		return err
+	}
+	gone, err := one(ctx, e.tx.View, eventFields, `SELECT `+eventColumns+` FROM events e WHERE e.project_id = $1 AND e.id = $2`, e.project, id)
+	if errors.Is(err, memory.ErrNotFound) {
+		return nil // it went with its fact
+	} else if err != nil {
+		return err
+	}
+	if err := e.tx.weigh(ctx, &gone, -gone.Tokens); err != nil {
+		return err
+	}
+	if gone.Kind == memory.StateSet {
+		if err := e.steps(ctx, id, `UPDATE states SET value = '', expires_at = '' WHERE project_id = $1 AND event_id = $2`); err != nil {
+			return err
+		}
 	}
 	err = e.steps(ctx, id,
 		`INSERT INTO tombstones SELECT project_id, hash, seq FROM events WHERE project_id = $1 AND id = $2 ON CONFLICT DO NOTHING`,
@@ -109,6 +129,23 @@ func (e *Erasure) event(ctx context.Context, id string) error {
 	}
 	handle := id[:len(memory.Hash{}.Handle())]
 	return errors.Join(e.tx.voidPlansQuoting(ctx, memory.EventPrefix+id), e.tx.voidPlansQuoting(ctx, memory.EventPrefix+handle))
+}
+
+// versions erases the versions of a fact that have no source but an event. Those
+// that have others name one of them instead.
+func (e *Erasure) versions(ctx context.Context, fact, event string) error {
+	const others = `FROM fact_sources o WHERE o.project_id = $1 AND o.fact_id = $2 AND o.version = facts.version AND o.event_id <> $3`
+	for _, text := range []string{
+		`DELETE FROM facts WHERE project_id = $1 AND id = $2 AND NOT EXISTS (SELECT 1 ` + others + `)`,
+		`UPDATE facts SET source_id = (SELECT min(o.event_id) ` + others + `) WHERE project_id = $1 AND id = $2 AND source_id = $3`,
+	} {
+		if err := e.tx.exec(ctx, text, e.project, fact, event); err != nil {
+			return err
+		}
+	}
+	err := e.steps(ctx, fact, `DELETE FROM conflicts WHERE project_id = $1 AND fact_id = $2 AND winner = ''
+		AND NOT EXISTS (SELECT 1 FROM facts WHERE project_id = $1 AND id = $2 AND status = 'live')`)
+	return errors.Join(err, e.tx.voidPlansQuoting(ctx, memory.FactPrefix+fact))
 }
 
 // Observation erases an observation.
@@ -149,12 +186,31 @@ func (e *Erasure) runText(ctx context.Context, id string) error {
 	if err := e.each(ctx, e.Observation, `SELECT id FROM observations WHERE project_id = $1 AND run_id = $2`, id); err != nil {
 		return err
 	}
-	return e.tx.voidPlan(ctx, id)
+	err = e.steps(ctx, id, `UPDATE runs SET name = '' WHERE project_id = $1 AND id = $2`, `UPDATE traces SET query = '' WHERE project_id = $1 AND run_id = $2`)
+	return errors.Join(err, e.tx.voidPlan(ctx, id))
 }
 
 // AllFacts erases the project's knowledge.
 func (e *Erasure) AllFacts(ctx context.Context) error {
-	return e.each(ctx, e.Fact, `SELECT DISTINCT id FROM facts WHERE project_id = $1`)
+	if err := e.each(ctx, e.Fact, `SELECT DISTINCT id FROM facts WHERE project_id = $1`); err != nil {
+		return err
+	}
+	return e.each(ctx, e.event, `SELECT id FROM events WHERE project_id = $1 AND kind = 'statement'`) // not extracted yet
+}
+
+// Everything erases all of the project's memory. Its keys, agents, policy, audit
+// records and ledger stay.
+func (e *Erasure) Everything(ctx context.Context) error {
+	if err := e.AllFacts(ctx); err != nil {
+		return err
+	}
+	if err := e.AllRuns(ctx); err != nil {
+		return err
+	}
+	if err := e.each(ctx, e.event, `SELECT id FROM events WHERE project_id = $1`); err != nil {
+		return err
+	}
+	return e.tx.exec(ctx, `DELETE FROM traces WHERE project_id = $1`, e.project)
 }
 
 // AllRuns erases the project's conversations.
@@ -170,8 +226,8 @@ func (e *Erasure) AllObservations(ctx context.Context) error {
 // Scrub removes the traces that erased rows leave behind: their terms in the
 // search indexes, and old pages in the write-ahead log.
 func (s *Store) Scrub(ctx context.Context) error {
-	err := s.Write(ctx, func(ctx context.Context, tx *Tx) error {
-		for _, index := range []string{"events_search", "facts_search", "observations_search"} {
+	err := s.Write(ctx, "", func(ctx context.Context, tx *Tx) error {
+		for _, index := range []string{"events_search", "observations_search"} {
 			if err := tx.exec(ctx, fmt.Sprintf(`INSERT INTO %[1]s (%[1]s) VALUES ('optimize')`, index)); err != nil {
 				return err
 			}
@@ -181,6 +237,11 @@ func (s *Store) Scrub(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("rebuild search indexes: %w", err)
 	}
+	return s.Checkpoint(ctx)
+}
+
+// Checkpoint is the part of Scrub that is enough for facts, which no index holds.
+func (s *Store) Checkpoint(ctx context.Context) error {
 	var busy, pages, moved int
 	if err := s.writer.db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &pages, &moved); err != nil {
 		return fmt.Errorf("empty write-ahead log: %w", err)

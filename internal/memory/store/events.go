@@ -2,48 +2,47 @@ package store
 
 import (
 	"context"
+	"strings"
 
 	"github.com/lore/lore/internal/memory"
 )
 
-const eventColumns = `e.id, e.project_id, e.seq, e.run_id, e.agent, e.kind, e.origin, e.tool, e.call_id, e.failed, e.replayed, e.trust, e.scopes, e.time, e.text`
+const eventColumns = `e.id, e.project_id, e.seq, e.run_id, e.agent, e.kind, e.origin, e.tool, e.call_id, e.failed, e.replayed, e.settled,
+	e.trust, e.scopes, e.private, e.tokens, e.time, e.logged_at, e.text, e.payload`
 
 func eventFields(e *memory.Event) []any {
-	return []any{&e.ID, &e.ProjectID, &e.Seq, &e.RunID, &e.Agent, &e.Kind, &e.Origin, &e.Tool, &e.CallID,
-		&e.Failed, &e.Replayed, &e.Trust, scopesColumn(&e.Scopes), timeColumn(&e.Time), &e.Text}
+	return []any{&e.ID, &e.ProjectID, &e.Seq, &e.RunID, &e.Agent, (*string)(&e.Kind), (*string)(&e.Origin), &e.Tool, &e.CallID, &e.Failed, &e.Replayed, &e.Settled,
+		(*string)(&e.Trust), scopesColumn(&e.Scopes), &e.Private, &e.Tokens, timeColumn(&e.Time), timeColumn(&e.LoggedAt), &e.Text, rawColumn(&e.Payload)}
 }
 
-// Append adds events to a project's log, in order, and fills in their ids and
-// seqs. The counter moves in the same transaction, so seq has no gaps and its
-// order is the order of commits.
-func (tx *Tx) Append(ctx context.Context, project string, events []memory.Event) error {
-	if len(events) == 0 {
-		return nil
-	}
-	last, err := one(ctx, tx.View, value[int64], `UPDATE projects SET last_seq = last_seq + $2 WHERE id = $1 RETURNING last_seq`, project, len(events))
+// Append adds an event to a project's log, and fills in its id, seq and times. The
+// counter moves in the same transaction, so seq has no gaps and its order is the
+// order of commits.
+func (tx *Tx) Append(ctx context.Context, project string, e *memory.Event) error {
+	const bytesPerToken = 4
+	h, err := tx.move(ctx, project)
 	if err != nil {
 		return err
 	}
-	for i := range events {
-		e := &events[i]
-		hash := e.Hash()
-		e.ID, e.ProjectID, e.Seq = memory.NewEventID(hash), project, last-int64(len(events)-1-i)
-		if e.Time.IsZero() {
-			e.Time = tx.now
-		}
-		if err := tx.spellScopes(ctx, e.Scopes); err != nil {
-			return err
-		}
-		err := tx.exec(ctx, `
-			INSERT INTO events (id, project_id, seq, run_id, agent, kind, origin, tool, call_id, failed, replayed, trust, scopes, time, text, hash, private)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, EXISTS (SELECT 1 FROM runs WHERE id = $4 AND private))`,
-			e.ID, project, e.Seq, e.RunID, e.Agent, e.Kind, e.Origin, readable(e.Tool), readable(e.CallID), e.Failed, e.Replayed,
-			e.Trust, scopesColumn(&e.Scopes), timeColumn(&e.Time), readable(e.Text), hash.String())
-		if err != nil {
-			return err
-		}
+	if h.seq++; e.Kind == memory.Stated && !e.Settled {
+		h.stated = h.seq
 	}
-	return nil
+	hash := e.Hash()
+	e.ID, e.ProjectID, e.Seq, e.LoggedAt = memory.NewEventID(hash), project, h.seq, tx.now
+	if e.Time.IsZero() {
+		e.Time = tx.now
+	}
+	if e.Tokens == 0 && e.Kind != memory.Notice {
+		e.Tokens = (len(e.Text) + bytesPerToken - 1) / bytesPerToken
+	}
+	if err := tx.weigh(ctx, e, e.Tokens); err != nil {
+		return err
+	}
+	return tx.exec(ctx, `
+		INSERT INTO events (id, project_id, seq, run_id, agent, kind, origin, tool, call_id, failed, replayed, settled, trust, scopes, private, tokens, hash, time, logged_at, text, payload)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21)`,
+		e.ID, project, e.Seq, e.RunID, e.Agent, string(e.Kind), string(e.Origin), e.Tool, e.CallID, e.Failed, e.Replayed, e.Settled,
+		string(e.Trust), scopesColumn(&e.Scopes), e.Private, e.Tokens, hash.String(), timeColumn(&e.Time), timeColumn(&e.LoggedAt), e.Text, string(e.Payload))
 }
 
 // An EventFilter narrows a list of events.
@@ -51,8 +50,13 @@ type EventFilter struct {
 	RunID    string
 	AfterSeq int64
 	UpToSeq  int64 // 0 for no end
-	Limit    int
+	// Conversation keeps to the turns that a run's observations cover. Those take the
+	// run's agent, so what another agent said there in quarantine is left out.
+	Conversation bool
+	Limit        int
 }
+
+const isTurn = `e.kind IN ('message', 'tool_call', 'tool_result')`
 
 // Events lists events in the order of the log.
 func (v View) Events(ctx context.Context, r memory.Reader, f EventFilter) ([]memory.Event, error) {
@@ -62,9 +66,20 @@ func (v View) Events(ctx context.Context, r memory.Reader, f EventFilter) ([]mem
 		text += ` AND e.seq <= ` + a.add(f.UpToSeq)
 	}
 	if f.RunID != "" {
-		text += ` AND e.run_id = ` + a.add(f.RunID)
+		text = strings.Replace(text, "events e", "events e INDEXED BY events_by_run", 1) + ` AND e.run_id = ` + a.add(f.RunID)
+	}
+	if f.Conversation {
+		text += ` AND ` + isTurn + ` AND (e.trust = 'normal' OR e.agent = (SELECT agent FROM runs WHERE id = e.run_id))`
 	}
 	text += ` ORDER BY e.seq` + a.limit(f.Limit)
+	return all(ctx, v, eventFields, text, a...)
+}
+
+// Unextracted lists the statements after a seq that are not facts yet, the newest first.
+func (v View) Unextracted(ctx context.Context, r memory.Reader, after int64, limit int) ([]memory.Event, error) {
+	var a args
+	text := `SELECT ` + eventColumns + ` FROM events e WHERE ` + a.seesText(r, "e") + ` AND e.seq > ` + a.add(after) +
+		` AND e.kind = 'statement' AND NOT e.settled ORDER BY e.seq DESC` + a.limit(limit)
 	return all(ctx, v, eventFields, text, a...)
 }
 

@@ -6,113 +6,126 @@ import (
 	"github.com/lore/lore/internal/memory"
 )
 
-const factColumns = `f.id, f.version, f.key, f.category, f.title, f.content, f.project_id,
+const factColumns = `f.id, f.version, f.status, f.review, f.key, f.gist, f.kind, f.category, f.title, f.content, f.entity, f.predicate, f.value, f.project_id,
 	(SELECT kind = 'personal' FROM projects WHERE id = f.project_id),
+	EXISTS (SELECT 1 FROM conflicts c WHERE c.project_id = f.project_id AND c.fact_id = f.id AND c.winner = ''),
 	f.agent, f.run_id, f.dir, f.source_id, f.seq, f.last_seq, f.reason, f.trust, f.scopes, f.created_at`
 
 func factFields(f *memory.Fact) []any {
-	return []any{&f.ID, &f.Version, &f.Key, &f.Category, &f.Title, &f.Content, &f.ProjectID, &f.Personal,
-		&f.Agent, &f.RunID, &f.Dir, &f.SourceID, &f.Seq, &f.LastSeq, &f.Reason, &f.Trust, scopesColumn(&f.Scopes), timeColumn(&f.CreatedAt)}
+	return []any{&f.ID, &f.Version, (*string)(&f.Status), (*string)(&f.Review), &f.Key, &f.Gist, (*string)(&f.Kind), (*string)(&f.Category), &f.Title, &f.Content,
+		&f.Entity, &f.Predicate, rawColumn(&f.Value), &f.ProjectID, &f.Personal, &f.Disputed,
+		&f.Agent, &f.RunID, &f.Dir, &f.SourceID, &f.Seq, &f.LastSeq, &f.Reason, (*string)(&f.Trust), scopesColumn(&f.Scopes), timeColumn(&f.CreatedAt)}
 }
 
-// AddVersion makes f the live version of its id, under the given search terms,
-// and fills in its version and time. The version before it is kept, superseded.
-func (tx *Tx) AddVersion(ctx context.Context, f *memory.Fact, terms string) error {
-	if err := tx.endVersion(ctx, f.ProjectID, f.ID, "superseded"); err != nil {
-		return err
-	}
-	if err := tx.spellScopes(ctx, f.Scopes); err != nil {
-		return err
-	}
-	revision, err := one(ctx, tx.View, value[int64], `UPDATE projects SET revision = revision + 1 WHERE id = $1 RETURNING revision`, f.ProjectID)
-	if err != nil {
-		return err
-	}
-	f.CreatedAt, f.LastSeq = tx.now, f.Seq
-	num, err := one(ctx, tx.View, func(num *int64) []any { return []any{num, &f.Version} }, `
-		INSERT INTO facts (project_id, id, version, status, key, category, title, content, agent, run_id, dir, source_id, seq, last_seq, reason, trust, scopes, revision, created_at)
-		VALUES ($1, $2, (SELECT coalesce(max(version), 0) + 1 FROM facts WHERE id = $2 AND project_id = $1), 'live',
-			$3, $4, $5, $6, $7, $8, $9, $10, $11, $11, $12, $13, $14, $15, $16)
-		RETURNING num, version`,
-		f.ProjectID, f.ID, f.Key, readable(string(f.Category)), readable(f.Title), readable(f.Content), f.Agent, f.RunID, f.Dir,
-		f.SourceID, f.Seq, f.Reason, f.Trust, scopesColumn(&f.Scopes), revision, timeColumn(&f.CreatedAt))
-	if err != nil {
-		return err
-	}
-	if err := tx.exec(ctx, `INSERT INTO facts_search (rowid, terms) VALUES ($1, $2)`, num, terms); err != nil {
-		return err
-	}
-	return tx.AddSource(ctx, *f, f.SourceID, f.Seq)
-}
-
-// AddSource notes one more event that states a fact.
-func (tx *Tx) AddSource(ctx context.Context, f memory.Fact, eventID string, seq int64) error {
-	err := tx.exec(ctx, `UPDATE facts SET last_seq = $3 WHERE project_id = $1 AND id = $2 AND status = 'live' AND last_seq < $3`, f.ProjectID, f.ID, seq)
-	if err != nil {
-		return err
-	}
-	return tx.exec(ctx, `INSERT INTO fact_sources VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, f.ProjectID, f.ID, eventID)
-}
-
-// Retire takes a fact out of use and keeps its versions.
-func (tx *Tx) Retire(ctx context.Context, f memory.Fact) error {
-	if err := tx.endVersion(ctx, f.ProjectID, f.ID, "retired"); err != nil {
-		return err
-	}
-	return tx.countLoss(ctx, f.ProjectID)
-}
-
-func (tx *Tx) endVersion(ctx context.Context, project, id, status string) error {
-	ended, err := all(ctx, tx.View, value[int64], `UPDATE facts SET status = $3 WHERE project_id = $1 AND id = $2 AND status = 'live' RETURNING num`, project, id, status)
-	if err != nil || len(ended) == 0 {
-		return err
-	}
-	return tx.exec(ctx, `DELETE FROM facts_search WHERE rowid = $1`, ended[0])
-}
-
-// Incumbent returns the live fact that f would compete with: the one with its
-// key, among its scopes and in its tier.
-func (tx *Tx) Incumbent(ctx context.Context, f memory.Fact) (memory.Fact, error) {
-	return one(ctx, tx.View, factFields, `SELECT `+factColumns+` FROM facts f
-		WHERE f.project_id = $1 AND f.key = $2 AND f.scopes = $3 AND f.trust = $4 AND (f.trust = 'normal' OR f.agent = $5) AND f.status = 'live'`,
-		f.ProjectID, f.Key, scopesColumn(&f.Scopes), f.Trust, f.Agent)
-}
-
-// A FactFilter narrows a list of live facts.
+// A FactFilter narrows a list of facts. They are live ones, unless Review asks for
+// the rejected.
 type FactFilter struct {
-	After      memory.Revision // only what changed since
-	RulesFirst bool
-	Limit      int
+	Kind   memory.FactKind
+	RunID  string
+	Trust  memory.Trust
+	Review memory.Review
 }
 
-// Facts lists live facts, the most recently stated first.
-func (v View) Facts(ctx context.Context, r memory.Reader, f FactFilter) ([]memory.Fact, error) {
-	var a args
-	order := `f.last_seq DESC, f.num DESC`
-	if f.RulesFirst {
-		order = `f.category IN ('preference', 'decision') DESC, ` + order
+func (f FactFilter) where(a *args) string {
+	status := ` AND f.status = 'live'`
+	switch f.Review {
+	case memory.Rejected:
+		status = ` AND f.status = 'rejected'`
+	case memory.Pending:
+		status += ` AND f.review = 'pending'` // spelt out for its partial index
 	}
-	text := `SELECT ` + factColumns + ` FROM facts f WHERE f.status = 'live' AND ` + a.seesFact(r) + ` AND (
-		(f.project_id = ` + a.add(r.Project) + ` AND f.revision > ` + a.add(f.After.Project) + `) OR
-		(f.project_id = ` + a.add(r.Personal) + ` AND f.revision > ` + a.add(f.After.Personal) + `))
-		ORDER BY ` + order + a.limit(f.Limit)
+	return status + a.and("f.kind", string(f.Kind)) + a.and("f.run_id", f.RunID) + a.and("f.trust", string(f.Trust)) + a.and("f.review", string(f.Review))
+}
+
+// Facts lists facts, the most recently stated first. A limit of 0 is none.
+func (v View) Facts(ctx context.Context, r memory.Reader, f FactFilter, limit int) ([]memory.Fact, error) {
+	var a args
+	text := `SELECT ` + factColumns + ` FROM facts f WHERE ` + a.seesFact(r) + f.where(&a) + ` ORDER BY f.last_seq DESC, f.num DESC` + a.limit(limit)
+	return all(ctx, v, factFields, text, a...)
+}
+
+// FactPage lists the facts of the reader's project, the most recently changed first.
+func (v View) FactPage(ctx context.Context, r memory.Reader, f FactFilter, p Paging) (Page[memory.Fact], error) {
+	var a args
+	r.Personal = ""
+	rest := `FROM facts f WHERE ` + a.seesFact(r) + f.where(&a)
+	return page(ctx, v, factFields, factColumns, rest, a, order[int64]{"f.revision", true}, p)
+}
+
+// Latest lists the rules, or else the records, that were stated last: those of the
+// person first, and then the project's, up to limit of each.
+func (v View) Latest(ctx context.Context, r memory.Reader, rules bool, limit int) (facts []memory.Fact, err error) {
+	for _, own := range eachProject(r) {
+		var a args
+		text := `SELECT ` + factColumns + ` FROM facts f INDEXED BY facts_by_mention WHERE f.status = 'live' AND ` + a.seesFact(own) + ` AND f.rule = ` + a.add(rules) +
+			` ORDER BY f.last_seq DESC, f.num DESC` + a.limit(limit)
+		found, err := all(ctx, v, factFields, text, a...)
+		if err != nil {
+			return nil, err
+		}
+		facts = append(found, facts...)
+	}
+	return facts, nil
+}
+
+// Changed lists the live facts that are new or changed after a revision: rules
+// before records, and the most recently stated first.
+func (v View) Changed(ctx context.Context, r memory.Reader, after memory.Revision, limit int) ([]memory.Fact, error) {
+	var a args
+	text := `SELECT ` + factColumns + ` FROM facts f WHERE f.num IN (
+			SELECT num FROM facts WHERE project_id = ` + a.add(r.Project) + ` AND revision > ` + a.add(after.Project) + ` UNION ALL
+			SELECT num FROM facts WHERE project_id = ` + a.add(r.Personal) + ` AND revision > ` + a.add(after.Personal) + `
+		) AND f.status = 'live' AND +` + a.seesFact(r) + ` ORDER BY f.rule DESC, f.last_seq DESC, f.num DESC` + a.limit(limit)
 	return all(ctx, v, factFields, text, a...)
 }
 
 // Fact returns the live fact whose id starts with prefix.
 func (v View) Fact(ctx context.Context, r memory.Reader, prefix string) (memory.Fact, error) {
 	var a args
-	text := `SELECT ` + factColumns + ` FROM facts f WHERE f.status = 'live' AND ` + a.startsWith("f.id", prefix) + ` AND ` + a.seesFact(r) + ` LIMIT 2`
+	text := `SELECT ` + factColumns + ` FROM facts f WHERE f.status = 'live' AND ` + a.startsWith("f.id", prefix) + ` AND +` + a.seesFact(r) + ` LIMIT 2`
 	return one(ctx, v, factFields, text, a...)
 }
 
-// Sources lists the events that state a fact, oldest first.
+// LiveFact returns the live fact with exactly the given id.
+func (v View) LiveFact(ctx context.Context, r memory.Reader, id string) (memory.Fact, error) {
+	var a args
+	text := `SELECT ` + factColumns + ` FROM facts f WHERE f.status = 'live' AND f.id = ` + a.add(id) + ` AND ` + a.seesFact(r)
+	return one(ctx, v, factFields, text, a...)
+}
+
+// Versions lists every version of the facts whose id starts with prefix, oldest first.
+func (v View) Versions(ctx context.Context, r memory.Reader, prefix string) ([]memory.Fact, error) {
+	var a args
+	text := `SELECT ` + factColumns + ` FROM facts f WHERE ` + a.startsWith("f.id", prefix) + ` AND +` + a.seesFact(r) + ` ORDER BY f.id, f.version`
+	return all(ctx, v, factFields, text, a...)
+}
+
+// FactsOf lists the live facts that an event stated, or that replaced those.
+func (v View) FactsOf(ctx context.Context, r memory.Reader, eventID string) ([]memory.Fact, error) {
+	var a args
+	text := `SELECT ` + factColumns + ` FROM facts f WHERE f.status = 'live' AND +` + a.seesFact(r) +
+		` AND f.id IN (SELECT fact_id FROM fact_sources WHERE event_id = ` + a.add(eventID) + `) ORDER BY f.num`
+	return all(ctx, v, factFields, text, a...)
+}
+
+// Sources lists the events that state or dispute a fact, oldest first.
 func (v View) Sources(ctx context.Context, r memory.Reader, f memory.Fact) ([]memory.Event, error) {
 	var a args
 	if f.ProjectID == r.Personal {
 		r.Project = r.Personal
 	}
-	text := `SELECT ` + eventColumns + ` FROM fact_sources s CROSS JOIN events e ON e.id = s.event_id
-		WHERE s.project_id = ` + a.add(f.ProjectID) + ` AND s.fact_id = ` + a.add(f.ID) + ` AND ` + a.seesText(r, "e") + ` ORDER BY e.seq`
+	text := `SELECT ` + eventColumns + ` FROM events e WHERE e.id IN (
+			SELECT event_id FROM fact_sources WHERE project_id = ` + a.add(f.ProjectID) + ` AND fact_id = ` + a.add(f.ID) + `
+		) AND +` + a.seesText(r, "e") + ` ORDER BY e.seq`
 	return all(ctx, v, eventFields, text, a...)
+}
+
+// Waiting counts the facts that wait for review, and the open conflicts.
+func (v View) Waiting(ctx context.Context, r memory.Reader) (reviews, conflicts int, err error) {
+	var a args
+	r.Personal = ""
+	text := `SELECT (SELECT count(*) FROM facts f WHERE ` + a.seesFact(r) + FactFilter{Review: memory.Pending}.where(&a) + `),
+		(SELECT count(*) FROM conflicts c WHERE c.winner = '' AND ` + a.seesShared(r, "c") + `)`
+	n, err := one(ctx, v, func(n *[2]int) []any { return []any{&n[0], &n[1]} }, text, a...)
+	return n[0], n[1], err
 }

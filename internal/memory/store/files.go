@@ -14,6 +14,17 @@ func (v View) FileDirs(ctx context.Context, r memory.Reader) ([]string, error) {
 		UNION SELECT dir FROM facts WHERE project_id = $1 AND status = 'live' AND dir <> '' ORDER BY dir`, r.Project)
 }
 
+// FileFacts returns the live facts that were learned in a worktree, or have one of the ids.
+func (v View) FileFacts(ctx context.Context, r memory.Reader, dir string, ids []string) ([]memory.Fact, error) {
+	var a args
+	project := a.add(r.Project)
+	text := `SELECT ` + factColumns + ` FROM facts f WHERE f.num IN (
+			SELECT num FROM facts WHERE project_id = ` + project + ` AND status = 'live' AND dir <> '' AND dir = ` + a.add(dir) + ` UNION ALL
+			SELECT num FROM facts WHERE project_id = ` + project + ` AND status = 'live' AND ` + among(&a, "id", ids) + `
+		) AND +` + a.seesFact(r)
+	return all(ctx, v, factFields, text, a...)
+}
+
 // FileEntries returns a worktree's knowledge file as it was last synced: the hash
 // of each entry, by the id of its fact.
 func (v View) FileEntries(ctx context.Context, r memory.Reader, dir string) (map[string]memory.Hash, error) {

@@ -82,11 +82,8 @@ func open(ctx context.Context, path string) (*Store, error) {
 	if err := migrate(ctx, s.Path); err != nil {
 		return nil, err
 	}
-	s.readers = connect(s.Path, url.Values{"_pragma": readerPragmas})
-	s.readers.SetMaxOpenConns(maxReaders)
-	s.readers.SetMaxIdleConns(maxReaders)
-	s.readers.SetConnMaxIdleTime(time.Minute)
-	s.statements = &statements{on: s.readers}
+	s.readers = newPool(connect(s.Path, url.Values{"_pragma": readerPragmas}), maxReaders)
+	s.View = View{s.readers, newLexicons()}
 	s.writer = startWriter(connect(s.Path, url.Values{"_pragma": writerPragmas}))
 	return s, nil
 }

@@ -62,7 +62,8 @@ func (tx *Tx) voidPlansQuoting(ctx context.Context, id string) error {
 func (v View) Plan(ctx context.Context, r memory.Reader, run string) ([]byte, error) {
 	var a args
 	text := `SELECT p.body FROM plans p JOIN runs r ON r.id = p.run_id WHERE r.id = ` + a.add(run) + ` AND r.agent = ` + a.add(r.Agent) + ` AND ` + a.seesRun(r, "r")
-	return one(ctx, v, value[[]byte], text, a...)
+	body, err := one(ctx, v, value[string], text, a...)
+	return []byte(body), err
 }
 
 // Visible reports whether the reader can still see what a prefixed id names. An

@@ -2,6 +2,9 @@ package store
 
 import (
 	"context"
+	"fmt"
+	"strings"
+	"time"
 
 	"github.com/lore/lore/internal/memory"
 )
@@ -30,6 +33,10 @@ func (v View) ProjectByAlias(ctx context.Context, alias string) (memory.Project,
 // PutProject stores a project and points the aliases at it. Of one that exists,
 // only a missing remote or path is filled in.
 func (tx *Tx) PutProject(ctx context.Context, p memory.Project, aliases []string) error {
+	return tx.once(ctx, p.ID, [3]string{p.Remote, p.Path, strings.Join(aliases, "\n")}, func() error { return tx.putProject(ctx, p, aliases) })
+}
+
+func (tx *Tx) putProject(ctx context.Context, p memory.Project, aliases []string) error {
 	err := tx.exec(ctx, `
 		INSERT INTO projects (id, name, kind, remote, path, created_at) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (id) DO UPDATE SET
@@ -51,20 +58,31 @@ func (tx *Tx) PutProject(ctx context.Context, p memory.Project, aliases []string
 	return nil
 }
 
-// Revision returns how far the reader's knowledge has moved. Every request asks, and
-// watching ctx would cost more than the two lookups that it could interrupt.
+// Revision returns how far the reader's knowledge has moved.
 func (v View) Revision(ctx context.Context, r memory.Reader) (memory.Revision, error) {
-	return one(context.WithoutCancel(ctx), v, func(rev *memory.Revision) []any { return []any{&rev.Project, &rev.Personal, &rev.Losses} }, `
-		SELECT coalesce(own.revision, 0), coalesce(personal.revision, 0), coalesce(own.losses, 0) + coalesce(personal.losses, 0)
-		FROM (SELECT 1) LEFT JOIN projects own ON own.id = $1 LEFT JOIN projects personal ON personal.id = $2`, r.Project, r.Personal)
+	return one(ctx, v, func(rev *memory.Revision) []any {
+		return []any{&rev.Project, &rev.Personal, &rev.Losses, &rev.Unextracted}
+	}, `
+		SELECT coalesce(own.revision, 0), coalesce(personal.revision, 0), coalesce(own.losses, 0) + coalesce(personal.losses, 0), coalesce(own.stated_seq > own.extracted_seq, FALSE)
+		FROM (SELECT 1) AS always LEFT JOIN projects own ON own.id = $1 LEFT JOIN projects personal ON personal.id = $2`, r.Project, r.Personal)
 }
 
-// Admit returns an agent's tier, and adds the agent at the given one if it is new.
-func (tx *Tx) Admit(ctx context.Context, project, agent string, trust memory.Trust) (memory.Trust, error) {
-	if err := tx.exec(ctx, `INSERT INTO agents VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, project, agent, trust, timeColumn(&tx.now)); err != nil {
-		return "", err
-	}
-	return one(ctx, tx.View, value[memory.Trust], `SELECT trust FROM agents WHERE project_id = $1 AND name = $2`, project, agent)
+// A Position is how far a project's log and its extraction have come.
+type Position struct {
+	LastSeq, ExtractedSeq int64
+	// Behind is when the oldest event that is not extracted was logged, and Expiry when
+	// the next key of state runs out. Each is zero if there is none.
+	Behind, Expiry time.Time
+}
+
+// Position returns a project's position. That of one not stored yet is zero.
+func (v View) Position(ctx context.Context, project string) (Position, error) {
+	return one(ctx, v, func(p *Position) []any {
+		return []any{&p.LastSeq, &p.ExtractedSeq, timeColumn(&p.Behind), timeColumn(&p.Expiry)}
+	}, `SELECT coalesce(p.last_seq, 0), coalesce(p.extracted_seq, 0),
+			coalesce((SELECT logged_at FROM events WHERE project_id = $1 AND seq > p.extracted_seq ORDER BY seq LIMIT 1), ''),
+			coalesce((SELECT min(expires_at) FROM states WHERE project_id = $1 AND expires_at <> ''), '')
+		FROM (SELECT 1) AS always LEFT JOIN projects p ON p.id = $1`, project)
 }
 
 // Counts is how much a project holds.
@@ -75,12 +93,16 @@ type Counts struct {
 	Observations int `json:"distillations"`
 }
 
+func (c Counts) String() string {
+	return fmt.Sprintf("facts %d, sessions %d, events %d, distillations %d", c.Facts, c.Runs, c.Events, c.Observations)
+}
+
 // Count counts what the reader may see of its project.
 func (v View) Count(ctx context.Context, r memory.Reader) (Counts, error) {
 	var a args
 	r.Personal = ""
 	text := `SELECT (SELECT count(*) FROM facts f WHERE f.status = 'live' AND ` + a.seesFact(r) + `),
 		(SELECT count(*) FROM observations o WHERE ` + a.seesText(r, "o") + `),
-		count(DISTINCT e.run_id), count(*) FROM events e WHERE e.run_id <> '' AND ` + a.seesText(r, "e")
+		count(DISTINCT e.run_id), count(*) FROM events e WHERE ` + isTurn + ` AND ` + a.seesText(r, "e")
 	return one(ctx, v, func(c *Counts) []any { return []any{&c.Facts, &c.Observations, &c.Runs, &c.Events} }, text, a...)
 }

@@ -2,15 +2,11 @@ package store
 
 import (
 	"context"
-	"database/sql"
-	"database/sql/driver"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
-	"strings"
-	"time"
 
 	"github.com/lore/lore/internal/memory"
 )
@@ -29,6 +25,20 @@ func (a *args) startsWith(column, prefix string) string {
 	return fmt.Sprintf("(%[1]s >= %[2]s AND %[1]s < %[3]s)", column, a.add(prefix), a.add(prefix+"\U0010FFFF"))
 }
 
+// and narrows a query to the rows whose column has a value, unless that is empty.
+func (a *args) and(column, value string) string {
+	if value == "" {
+		return ""
+	}
+	return " AND " + column + " = " + a.add(value)
+}
+
+// among matches a column against any number of values, with one SQL text.
+func among[T int64 | string](a *args, column string, values []T) string {
+	list, _ := json.Marshal(append([]T{}, values...))
+	return column + " IN (SELECT value FROM json_each(" + a.add(string(list)) + "))"
+}
+
 // limit returns a LIMIT clause. Zero means no limit.
 func (a *args) limit(n int) string {
 	if n <= 0 {
@@ -37,45 +47,41 @@ func (a *args) limit(n int) string {
 	return " LIMIT " + a.add(n)
 }
 
-func (tx *Tx) exec(ctx context.Context, text string, args ...any) error {
-	stmt, err := tx.statements.get(ctx, text)
-	if err != nil {
-		return err
+// each runs a query, scans each row into the fields of a T, and passes that on.
+func each[T any](ctx context.Context, v View, fields func(*T) []any, use func(T), text string, args ...any) error {
+	var row, zero T
+	scanned := false
+	into := fields(&row)
+	finish := func() {
+		if scanned {
+			restore(into)
+			use(row)
+		}
 	}
-	_, err = stmt.ExecContext(ctx, args...)
+	err := v.on.query(ctx, text, storable(args), func() []any {
+		finish()
+		row, scanned = zero, true
+		return into
+	})
+	if err == nil {
+		finish()
+	}
 	return err
 }
 
-// all runs a query and scans each row into the fields of a new T.
-func all[T any](ctx context.Context, v View, fields func(*T) []any, text string, args ...any) (_ []T, err error) {
-	defer func() {
-		if isOutage(err) {
-			err = fmt.Errorf("%w: %w", ErrUnavailable, err)
-		}
-	}()
-	stmt, err := v.statements.get(ctx, text)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := stmt.QueryContext(ctx, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
+// all returns the rows of a query.
+func all[T any](ctx context.Context, v View, fields func(*T) []any, text string, args ...any) ([]T, error) {
 	list := []T{}
-	for rows.Next() {
-		var row T
-		if err := rows.Scan(fields(&row)...); err != nil {
-			return nil, err
-		}
-		list = append(list, row)
+	if err := each(ctx, v, fields, func(row T) { list = append(list, row) }, text, args...); err != nil {
+		return nil, err
 	}
-	return list, rows.Err()
+	return list, nil
 }
 
-// one is all for a query that should match exactly one row.
+// one is all for a query that should match exactly one row. It is not interrupted:
+// watching ctx would cost more than such a lookup.
 func one[T any](ctx context.Context, v View, fields func(*T) []any, text string, args ...any) (row T, err error) {
-	list, err := all(ctx, v, fields, text, args...)
+	list, err := all(context.WithoutCancel(ctx), v, fields, text, args...)
 	switch {
 	case err != nil:
 		return row, err
@@ -94,72 +100,64 @@ func (v View) exists(ctx context.Context, text string, args ...any) (bool, error
 	return one(ctx, v, value[bool], "SELECT EXISTS ("+text+")", args...)
 }
 
-// column adapts a Go value to a text column, in both directions.
-type column struct {
-	encode func() string
-	decode func(string) error
+// Paging asks for one page of a list.
+type Paging struct {
+	Cursor string // the Next of the page before, if there was one
+	Limit  int
 }
 
-var _ interface {
-	sql.Scanner
-	driver.Valuer
-} = column{}
+// A Page is part of a list. Next is empty if it is the last.
+type Page[T any] struct {
+	Items []T
+	Next  string
+}
 
-func (c column) Value() (driver.Value, error) { return c.encode(), nil }
+// An order is a unique SQL expression of type K that a list is sorted by.
+type order[K int64 | string] struct {
+	by         string
+	descending bool
+}
 
-func (c column) Scan(src any) error {
-	text, ok := src.(string)
-	if !ok {
-		return fmt.Errorf("want text, have %T", src)
+// page runs SELECT columns rest, where rest ends in a WHERE clause, for one page.
+func page[T any, K int64 | string](ctx context.Context, v View, fields func(*T) []any, columns, rest string, a args, o order[K], p Paging) (Page[T], error) {
+	beyond, direction := " > ", ""
+	if o.descending {
+		beyond, direction = " < ", " DESC"
 	}
-	return c.decode(text)
-}
-
-func timeColumn(t *time.Time) column {
-	return column{
-		encode: func() string { return t.UTC().Format("2006-01-02T15:04:05.000Z") },
-		decode: func(s string) (err error) { *t, err = time.Parse(time.RFC3339, s); return err },
+	if p.Cursor != "" {
+		last, err := ParseCursor[K](p.Cursor)
+		if err != nil {
+			return Page[T]{}, err
+		}
+		rest += " AND " + o.by + beyond + a.add(last)
 	}
-}
-
-func hashColumn(h *memory.Hash) column {
-	return column{
-		encode: func() string {
-			if h.IsZero() {
-				return ""
-			}
-			return h.String()
-		},
-		decode: func(s string) error {
-			if s == "" {
-				return nil
-			}
-			return h.UnmarshalText([]byte(s))
-		},
+	type keyed struct {
+		item T
+		key  K
 	}
-}
-
-// scopesColumn spells equal sets alike, so that they compare equal in SQL.
-func scopesColumn(scopes *[]string) column {
-	return column{
-		encode: func() string {
-			if len(*scopes) == 0 {
-				return ""
-			}
-			text, _ := json.Marshal(slices.Compact(slices.Sorted(slices.Values(*scopes))))
-			return string(text)
-		},
-		decode: func(s string) error {
-			if *scopes = []string{}; s == "" {
-				return nil
-			}
-			return json.Unmarshal([]byte(s), scopes)
-		},
+	text := "SELECT " + columns + ", " + o.by + " " + rest + " ORDER BY " + o.by + direction + a.limit(p.Limit+1)
+	rows, err := all(ctx, v, func(k *keyed) []any { return append(fields(&k.item), &k.key) }, text, a...)
+	found := Page[T]{Items: []T{}}
+	for _, row := range rows[:min(len(rows), p.Limit)] {
+		found.Items = append(found.Items, row.item)
 	}
+	if len(rows) > p.Limit {
+		found.Next = Cursor(rows[p.Limit-1].key)
+	}
+	return found, err
 }
 
-// readable makes text that every SQL tool shows whole: valid UTF-8, with NUL as
-// its visible symbol.
-func readable(text string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\u2400")
+// Cursor returns the cursor for a place in a list.
+func Cursor[K int64 | string](key K) string {
+	text, _ := json.Marshal([1]K{key})
+	return base64.RawURLEncoding.EncodeToString(text)
+}
+
+// ParseCursor returns the place that Cursor was given.
+func ParseCursor[K int64 | string](cursor string) (key K, err error) {
+	var keys []K
+	if text, err := base64.RawURLEncoding.DecodeString(cursor); err != nil || json.Unmarshal(text, &keys) != nil || len(keys) != 1 {
+		return key, memory.Refuse(memory.InvalidCursor, "the cursor is not one that this list gave as next_cursor")
+	}
+	return keys[0], nil
 }

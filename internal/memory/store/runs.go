@@ -9,20 +9,20 @@ import (
 	"github.com/lore/lore/internal/memory"
 )
 
-const runColumns = `r.id, r.project_id, r.agent, r.session, r.thread, r.root_id, r.parent_id, r.dir, r.private, r.asked, r.replied, r.stored, r.answered, r.withheld, r.created_at`
+const runColumns = `r.id, r.project_id, r.agent, r.name, r.session, r.thread, r.root_id, r.parent_id, r.dir, r.private, r.asked, r.replied, r.stored, r.answered, r.withheld, r.created_at`
 
 func runFields(r *memory.Run) []any {
-	return []any{&r.ID, &r.ProjectID, &r.Agent, &r.Session, &r.Thread, &r.RootID, &r.ParentID, &r.Dir, &r.Private,
+	return []any{&r.ID, &r.ProjectID, &r.Agent, &r.Name, &r.Session, &r.Thread, &r.RootID, &r.ParentID, &r.Dir, &r.Private,
 		hashColumn(&r.Head.Asked), hashColumn(&r.Head.Replied), hashColumn(&r.Head.Stored), &r.Head.Answered, &r.Head.Withheld, timeColumn(&r.CreatedAt)}
 }
 
 // AddRun stores a run, unless it exists.
 func (tx *Tx) AddRun(ctx context.Context, r memory.Run, trust memory.Trust) error {
 	return tx.exec(ctx, `
-		INSERT INTO runs (id, project_id, agent, session, thread, root_id, parent_id, dir, private, asked, replied, stored, answered, created_at, updated_at, trust)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, '', '', $11, $12, $12, $13) ON CONFLICT DO NOTHING`,
+		INSERT INTO runs (id, project_id, agent, session, thread, root_id, parent_id, dir, private, asked, replied, stored, answered, created_at, updated_at, trust, name)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, '', '', $11, $12, $12, $13, $14) ON CONFLICT DO NOTHING`,
 		r.ID, r.ProjectID, r.Agent, r.Session, r.Thread, r.RootID, r.ParentID, r.Dir, r.Private,
-		hashColumn(&r.Head.Asked), r.Head.Answered, timeColumn(&r.CreatedAt), trust)
+		hashColumn(&r.Head.Asked), r.Head.Answered, timeColumn(&r.CreatedAt), string(trust), r.Name)
 }
 
 // MoveHead stores where a run stands, and the links of its chain that led there.
@@ -72,6 +72,13 @@ func (v View) Runs(ctx context.Context, r memory.Reader, limit int) ([]memory.Ru
 	return all(ctx, v, func(s *memory.RunSummary) []any {
 		return append(runFields(&s.Run), timeColumn(&s.UpdatedAt), &s.Events, &s.Title)
 	}, text, a...)
+}
+
+// RunPage lists runs, whether or not they hold events, the newest first.
+func (v View) RunPage(ctx context.Context, r memory.Reader, p Paging) (Page[memory.Run], error) {
+	var a args
+	rest := `FROM runs r WHERE ` + a.seesRun(r, "r")
+	return page(ctx, v, runFields, runColumns, rest, a, order[string]{"r.created_at || r.id", true}, p)
 }
 
 // Holds reports whether a run's session has any event left.

@@ -62,14 +62,7 @@ func (v View) SearchObservations(ctx context.Context, r memory.Reader, s Search)
 	return search(ctx, v, s, a, "observations", "o", observationColumns, where, observationFields)
 }
 
-// SearchFacts searches live facts, whatever session they came from.
-func (v View) SearchFacts(ctx context.Context, r memory.Reader, s Search) ([]memory.Fact, error) {
-	var a args
-	where := a.seesFact(r)
-	return search(ctx, v, s, a, "facts", "f", factColumns, where, factFields)
-}
-
 // IndexEvent makes an event searchable by the given terms, separated by spaces.
-func (tx *Tx) IndexEvent(ctx context.Context, id, terms string) error {
-	return tx.exec(ctx, `INSERT INTO events_search (rowid, terms) VALUES ((SELECT num FROM events WHERE id = $1), $2)`, id, terms)
+func (tx *Tx) IndexEvent(ctx context.Context, e memory.Event, terms string) error {
+	return tx.exec(ctx, `INSERT INTO events_search (rowid, terms) VALUES ((SELECT num FROM events WHERE id = $1), $2)`, e.ID, terms)
 }

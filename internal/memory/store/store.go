@@ -5,10 +5,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
 	"errors"
-	"sync"
 )
 
 // A Store is an open database. It is safe for concurrent use, also by several
@@ -20,47 +19,47 @@ type Store struct {
 	// another program made it and it was left alone.
 	Path, Foreign string
 
-	readers *sql.DB
+	readers *pool
 	writer  *writer
 }
 
 // Close waits for the writes in progress and closes the database.
 func (s *Store) Close() error {
-	return errors.Join(s.readers.Close(), s.writer.close())
+	return errors.Join(s.readers.close(), s.writer.close())
 }
 
-// A View reads: the committed state when it is a Store's, and the transaction's
-// own when it is a Tx's.
+// A View reads: the committed state when it is a Store's, one moment of it in a
+// Snapshot, and the transaction's own when it is a Tx's.
 type View struct {
-	statements *statements
+	on       querier
+	lexicons *lexicons // nil in a Tx, whose facts may never be committed
 }
 
-// statements prepares each SQL text once.
-type statements struct {
-	on interface {
-		PrepareContext(context.Context, string) (*sql.Stmt, error)
-	}
-	prepared sync.Map // SQL text to *sql.Stmt
+// A querier runs a query. For each row it calls row, and scans into what that returns.
+type querier interface {
+	query(ctx context.Context, text string, args []any, row func() []any) error
 }
 
-func (s *statements) get(ctx context.Context, text string) (*sql.Stmt, error) {
-	if stmt, ok := s.prepared.Load(text); ok {
-		return stmt.(*sql.Stmt), nil
+// Snapshot calls read with a View in which no write is seen to happen. It holds a
+// connection meanwhile, so read must use no other View.
+func (v View) Snapshot(ctx context.Context, read func(context.Context, View) error) error {
+	readers, ok := v.on.(*pool)
+	if !ok {
+		return read(ctx, v) // it is one already
 	}
-	stmt, err := s.on.PrepareContext(ctx, text)
-	if err != nil {
-		return nil, err
-	}
-	if first, raced := s.prepared.LoadOrStore(text, stmt); raced {
-		return first.(*sql.Stmt), stmt.Close()
-	}
-	return stmt, nil
-}
-
-func (s *statements) close() {
-	s.prepared.Range(func(_, stmt any) bool {
-		stmt.(*sql.Stmt).Close()
-		return true
+	return readers.with(ctx, func(c *conn) error {
+		// Its reads are short, and watching ctx for each would cost more than it saves.
+		ctx := context.WithoutCancel(ctx)
+		if err := c.exec(ctx, "BEGIN", nil); err != nil {
+			return err
+		}
+		err := read(ctx, View{c, v.lexicons})
+		return cmp.Or(err, c.exec(ctx, "ROLLBACK", nil))
 	})
-	s.prepared.Clear()
+}
+
+// Ping reports whether the database can be read.
+func (v View) Ping(ctx context.Context) error {
+	_, err := v.exists(ctx, `SELECT 1 FROM projects`)
+	return err
 }

@@ -55,17 +55,20 @@ func open(t *testing.T, path string) *store.Store {
 }
 
 func appendEvents(ctx context.Context, tx *store.Tx, events ...memory.Event) error {
+	err := tx.PutProject(ctx, memory.Project{ID: project, Kind: memory.Shared}, nil)
 	for i := range events {
-		events[i].Kind, events[i].Origin = memory.Message, memory.FromPerson
-		if events[i].Trust == "" {
-			events[i].Trust = memory.Normal
+		e := &events[i]
+		e.Kind, e.Origin = memory.Message, memory.FromPerson
+		if e.Trust == "" {
+			e.Agent, e.Trust = "coder", memory.Normal
 		}
+		err = errors.Join(err, tx.Append(ctx, project, e))
 	}
-	return errors.Join(tx.PutProject(ctx, memory.Project{ID: project, Kind: memory.Shared}, nil), tx.Append(ctx, project, events))
+	return err
 }
 
 func add(s *store.Store, events ...memory.Event) error {
-	return s.Write(context.Background(), func(ctx context.Context, tx *store.Tx) error { return appendEvents(ctx, tx, events...) })
+	return s.Write(context.Background(), project, func(ctx context.Context, tx *store.Tx) error { return appendEvents(ctx, tx, events...) })
 }
 
 func wantSeqs(t *testing.T, s *store.Store, n int) {
@@ -111,7 +114,7 @@ func TestWritesThatShareACommitFailAlone(t *testing.T) {
 	var writers sync.WaitGroup
 	for i := range 90 {
 		writers.Go(func() {
-			err := s.Write(t.Context(), func(ctx context.Context, tx *store.Tx) error {
+			err := s.Write(t.Context(), project, func(ctx context.Context, tx *store.Tx) error {
 				err := appendEvents(ctx, tx, memory.Event{Text: "a"}, memory.Event{Text: "b"})
 				switch i % 3 {
 				case 1:
@@ -182,11 +185,11 @@ func TestANewerLoresDatabaseIsRefused(t *testing.T) {
 	}
 }
 
-func TestTextStaysReadable(t *testing.T) {
+func TestAnyTextIsStored(t *testing.T) {
 	s := open(t, filepath.Join(t.TempDir(), "lore.db"))
-	must(t, add(s, memory.Event{Text: "a\x00b\xffc'); DROP TABLE events; --"}))
+	must(t, add(s, memory.Event{Text: "a\x00␀␛␛␀b\xffc'); DROP TABLE events; --"}))
 	events, err := s.Events(t.Context(), admin, store.EventFilter{})
-	if must(t, err); events[0].Text != "a␀b\uFFFDc'); DROP TABLE events; --" {
+	if must(t, err); events[0].Text != "a\x00␀␛␛␀b\uFFFDc'); DROP TABLE events; --" {
 		t.Errorf("got %q", events[0].Text)
 	}
 }

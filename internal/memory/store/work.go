@@ -64,8 +64,8 @@ func (tx *Tx) Advance(ctx context.Context, w Work, b Batch) (bool, error) {
 }
 
 // SetAside notes that the work failed on an event and went on without it.
-func (tx *Tx) SetAside(ctx context.Context, w Work, eventID string, cause error) error {
-	return tx.exec(ctx, `INSERT INTO set_aside VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, eventID, w, cause.Error())
+func (tx *Tx) SetAside(ctx context.Context, w Work, e memory.Event, cause error) error {
+	return tx.exec(ctx, `INSERT INTO set_aside VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, e.ID, string(w), cause.Error())
 }
 
 // An Aside is an event that background work stepped over.

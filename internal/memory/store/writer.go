@@ -3,13 +3,10 @@ package store
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
-
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // ErrUnavailable wraps the failures that are the database's and not the write's:
@@ -19,20 +16,20 @@ var ErrUnavailable = errors.New("database unavailable")
 // maxGroup bounds how many writes share one commit.
 const maxGroup = 128
 
-// A Tx is one write's share of a transaction. Its reads see its own writes.
-type Tx struct {
-	View
-	now time.Time
-}
-
-// Write runs fn in a transaction and returns once that is on disk. Concurrent
-// calls share a commit, but fail alone. If ctx ends while fn waits for its turn,
-// fn is not run; once it has begun, Write waits for the outcome.
-func (s *Store) Write(ctx context.Context, fn func(context.Context, *Tx) error) error {
-	w := write{fn: fn, done: make(chan error, 1)}
+// Write runs fn in a transaction and returns once that is on disk. No other write
+// to the project, by any process, runs meanwhile; what belongs to no project is
+// written under "". If ctx ends while fn waits for its turn, fn is not run; once it
+// has begun, Write waits for the outcome.
+//
+// Concurrent calls share a commit, but fail alone. When one fails after changing
+// something, the transaction is dropped and the others run again. So fn must be
+// safe to run twice, and should refuse before it changes anything.
+func (s *Store) Write(ctx context.Context, project string, fn func(context.Context, *Tx) error) error {
+	w := &write{project: project, fn: fn, done: make(chan struct{})}
 	select {
 	case s.writer.queue <- w:
-		return <-w.done
+		<-w.done
+		return w.err
 	case <-s.writer.quit:
 		return fmt.Errorf("%w: closed", ErrUnavailable)
 	case <-ctx.Done():
@@ -40,23 +37,30 @@ func (s *Store) Write(ctx context.Context, fn func(context.Context, *Tx) error) 
 	}
 }
 
+// Committed returns a channel that closes when this process next commits.
+func (s *Store) Committed() <-chan struct{} { return *s.writer.committed.Load() }
+
 type write struct {
-	fn   func(context.Context, *Tx) error
-	done chan error
+	project string
+	fn      func(context.Context, *Tx) error
+	err     error
+	done    chan struct{}
 }
 
 // writer owns the one connection that writes.
 type writer struct {
 	db      *sql.DB
-	conn    *sql.Conn // nil until needed, and after a failure
-	tx      Tx
-	queue   chan write
+	tx      *Tx // nil until needed, and after a failure
+	queue   chan *write
 	quit    chan struct{}
 	stopped chan struct{}
+
+	committed atomic.Pointer[chan struct{}]
 }
 
 func startWriter(db *sql.DB) *writer {
-	w := &writer{db: db, queue: make(chan write), quit: make(chan struct{}), stopped: make(chan struct{})}
+	w := &writer{db: db, queue: make(chan *write), quit: make(chan struct{}), stopped: make(chan struct{})}
+	w.committed.Store(new(make(chan struct{})))
 	go w.loop()
 	return w
 }
@@ -75,27 +79,15 @@ func (w *writer) loop() {
 		case <-w.quit:
 			return
 		case first := <-w.queue:
-			group := w.gather(first)
-			results := make([]error, len(group))
-			if err := w.commit(context.Background(), group, results); err != nil {
-				w.disconnect() // which rolls back whatever is left
-				if !errors.Is(err, ErrUnavailable) {
-					err = fmt.Errorf("%w: %w", ErrUnavailable, err)
-				}
-				for i := range results {
-					results[i] = err
-				}
-			}
-			for i, err := range results {
-				group[i].done <- err
-			}
+			w.settle(context.Background(), w.gather(first))
+			close(*w.committed.Swap(new(make(chan struct{}))))
 		}
 	}
 }
 
 // gather adds the writes that queued up during the last commit.
-func (w *writer) gather(first write) []write {
-	group := []write{first}
+func (w *writer) gather(first *write) []*write {
+	group := []*write{first}
 	for len(group) < maxGroup {
 		select {
 		case next := <-w.queue:
@@ -107,34 +99,47 @@ func (w *writer) gather(first write) []write {
 	return group
 }
 
-// commit runs the group in one transaction, each write under a savepoint.
-func (w *writer) commit(ctx context.Context, group []write, results []error) (err error) {
-	if w.conn == nil {
-		if w.conn, err = w.db.Conn(ctx); err != nil {
+// settle commits a group and answers its writes. A group that one of them spoils
+// is halved until that one is alone.
+func (w *writer) settle(ctx context.Context, group []*write) {
+	err := w.commit(ctx, group)
+	if err != nil {
+		w.abandon(ctx, err)
+	}
+	if err != nil && len(group) > 1 && !errors.Is(err, ErrUnavailable) {
+		w.settle(ctx, group[:len(group)/2])
+		w.settle(ctx, group[len(group)/2:])
+		return
+	}
+	for _, write := range group {
+		if err != nil {
+			write.err = err
+		}
+		close(write.done)
+	}
+}
+
+func (w *writer) commit(ctx context.Context, group []*write) error {
+	if w.tx == nil {
+		c, err := dial(ctx, w.db)
+		if err != nil {
 			return err
 		}
-		w.tx.statements = &statements{on: w.conn}
+		w.tx = newTx(c)
 	}
-	tx := &w.tx
+	tx := w.tx
 	if err := tx.exec(ctx, "BEGIN IMMEDIATE"); err != nil {
 		return err
 	}
 	tx.now = time.Now()
-	for i, write := range group {
-		if err := tx.exec(ctx, "SAVEPOINT write"); err != nil {
-			return err
+	for _, write := range group {
+		tx.spoilt = false
+		if write.err = attempt(ctx, tx, write.fn); write.err != nil && tx.spoilt {
+			return write.err
 		}
-		if results[i] = attempt(ctx, tx, write.fn); results[i] != nil {
-			if isOutage(results[i]) {
-				return results[i]
-			}
-			if err := tx.exec(ctx, "ROLLBACK TO write"); err != nil {
-				return err
-			}
-		}
-		if err := tx.exec(ctx, "RELEASE write"); err != nil {
-			return err
-		}
+	}
+	if err := tx.saveHeads(ctx); err != nil {
+		return err
 	}
 	return tx.exec(ctx, "COMMIT")
 }
@@ -142,30 +147,24 @@ func (w *writer) commit(ctx context.Context, group []write, results []error) (er
 func attempt(ctx context.Context, tx *Tx, fn func(context.Context, *Tx) error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
-			err = fmt.Errorf("panic in a write: %v", p)
+			err, tx.spoilt = fmt.Errorf("panic in a write: %v", p), true
 		}
 	}()
 	return fn(ctx, tx)
 }
 
-func isOutage(err error) bool {
-	e, ok := errors.AsType[*sqlite.Error](err)
-	if !ok {
-		return false
+// abandon drops the transaction, and all that was remembered in it.
+func (w *writer) abandon(ctx context.Context, cause error) {
+	if w.tx != nil && !errors.Is(cause, ErrUnavailable) && w.tx.exec(ctx, "ROLLBACK") == nil {
+		w.tx = newTx(w.tx.conn)
+	} else {
+		w.disconnect()
 	}
-	switch e.Code() & 0xff {
-	case sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR,
-		sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOMEM:
-		return true
-	}
-	return false
 }
 
 func (w *writer) disconnect() {
-	if w.conn == nil {
-		return
+	if w.tx != nil {
+		w.tx.conn.close()
+		w.tx = nil
 	}
-	w.tx.statements.close()
-	_ = w.conn.Raw(func(any) error { return driver.ErrBadConn }) // closes it instead of pooling it
-	w.conn = nil
 }

@@ -10,11 +10,14 @@ CREATE TABLE projects (
     remote        TEXT NOT NULL,
     path          TEXT NOT NULL,
     last_seq      INTEGER NOT NULL DEFAULT 0, -- the counter that events take their seq from
+    stated_seq    INTEGER NOT NULL DEFAULT 0, -- the last statement that was left to extraction
     extracted_seq INTEGER NOT NULL DEFAULT 0, -- checkpoints of the background work
     indexed_seq   INTEGER NOT NULL DEFAULT 0,
     distilled_seq INTEGER NOT NULL DEFAULT 0,
     revision      INTEGER NOT NULL DEFAULT 0, -- counts changes to facts
-    losses        INTEGER NOT NULL DEFAULT 0, -- counts erasures and retirements
+    examined      INTEGER NOT NULL DEFAULT 0, -- the revision up to which the worker model has read them
+    losses        INTEGER NOT NULL DEFAULT 0, -- counts erasures, retirements and changes of access
+    policy        TEXT NOT NULL DEFAULT '',   -- JSON
     created_at    TEXT NOT NULL
 ) STRICT;
 
@@ -36,26 +39,55 @@ CREATE TABLE keys (
     id         TEXT PRIMARY KEY,
     hash       TEXT NOT NULL UNIQUE,
     project_id TEXT NOT NULL REFERENCES projects,
+    role       TEXT NOT NULL CHECK (role IN ('admin', 'agent', 'local')),
     agent      TEXT NOT NULL,
+    parent_id  TEXT NOT NULL,
     upstream   TEXT NOT NULL,
     dir        TEXT NOT NULL,
     created_at TEXT NOT NULL,
-    used_at    TEXT,
-    revoked_at TEXT
+    used_at    TEXT NOT NULL,
+    revoked_at TEXT NOT NULL
 ) STRICT;
+CREATE INDEX keys_created ON keys (role) WHERE role <> 'local';
+
+CREATE TABLE audit (
+    num        INTEGER PRIMARY KEY,
+    id         TEXT NOT NULL,
+    project_id TEXT NOT NULL REFERENCES projects,
+    time       TEXT NOT NULL,
+    agent      TEXT NOT NULL,
+    key_id     TEXT NOT NULL,
+    action     TEXT NOT NULL,
+    subject    TEXT NOT NULL,
+    detail     TEXT NOT NULL
+) STRICT;
+CREATE INDEX audit_by_project ON audit (project_id, num);
 
 -- A "scopes" column holds a sorted JSON array, or '' for none. This table spells
 -- each such set out, for the access predicate.
 CREATE TABLE scope_sets (
-    scopes TEXT NOT NULL,
-    scope  TEXT NOT NULL,
-    PRIMARY KEY (scopes, scope)
+    project_id TEXT NOT NULL REFERENCES projects,
+    scopes     TEXT NOT NULL,
+    scope      TEXT NOT NULL,
+    PRIMARY KEY (project_id, scopes, scope)
+) STRICT, WITHOUT ROWID;
+
+-- Each combination in use of what the access predicate asks about.
+CREATE TABLE audiences (
+    project_id TEXT NOT NULL REFERENCES projects,
+    scopes     TEXT NOT NULL,
+    trust      TEXT NOT NULL,
+    private    INTEGER NOT NULL,
+    agent      TEXT NOT NULL,    -- '' unless only the writer reads it
+    tokens     INTEGER NOT NULL, -- of its events
+    PRIMARY KEY (project_id, scopes, trust, private, agent)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE runs (
     id         TEXT PRIMARY KEY,
     project_id TEXT NOT NULL REFERENCES projects,
     agent      TEXT NOT NULL,
+    name       TEXT NOT NULL,
     session    TEXT NOT NULL,
     thread     TEXT NOT NULL,
     root_id    TEXT NOT NULL,
@@ -112,19 +144,23 @@ CREATE TABLE events (
     project_id TEXT NOT NULL REFERENCES projects,
     seq        INTEGER NOT NULL,
     run_id     TEXT NOT NULL,
-    agent      TEXT NOT NULL,
+    agent      TEXT NOT NULL CHECK (agent <> ''),
     kind       TEXT NOT NULL,
     origin     TEXT NOT NULL CHECK (origin IN ('person', 'agent', 'model', 'tool', 'client', 'lore')),
     tool       TEXT NOT NULL,
     call_id    TEXT NOT NULL,
     failed     INTEGER NOT NULL,
     replayed   INTEGER NOT NULL,
+    settled    INTEGER NOT NULL, -- a statement that became a fact as it was logged
     trust      TEXT NOT NULL,
     scopes     TEXT NOT NULL,
     private    INTEGER NOT NULL,
+    tokens     INTEGER NOT NULL,
     hash       TEXT NOT NULL,
     time       TEXT NOT NULL,
+    logged_at  TEXT NOT NULL,
     text       TEXT NOT NULL, -- last, so that reading the rest never loads a long one
+    payload    TEXT NOT NULL, -- JSON, where the text is not all that was written
     UNIQUE (project_id, seq)
 ) STRICT;
 CREATE INDEX events_by_run ON events (run_id, seq);
@@ -146,21 +182,33 @@ CREATE TABLE set_aside (
     PRIMARY KEY (event_id, work)
 ) STRICT;
 
+-- The first answer to each request with an idempotency key. It holds no text.
+CREATE TABLE answers (
+    project_id TEXT NOT NULL REFERENCES projects,
+    key        TEXT NOT NULL, -- a hash of the caller and its key
+    request    TEXT NOT NULL, -- a hash
+    body       TEXT NOT NULL,
+    created_at TEXT NOT NULL,
+    PRIMARY KEY (project_id, key)
+) STRICT, WITHOUT ROWID;
+
 -- One row per version.
 CREATE TABLE facts (
-    num        INTEGER PRIMARY KEY, -- the row of facts_search
+    num        INTEGER PRIMARY KEY,
     project_id TEXT NOT NULL REFERENCES projects,
     id         TEXT NOT NULL,
     version    INTEGER NOT NULL,
-    status     TEXT NOT NULL CHECK (status IN ('live', 'superseded', 'retired', 'pending', 'rejected')),
-    key        TEXT NOT NULL,
+    status     TEXT NOT NULL CHECK (status IN ('live', 'superseded', 'retired', 'rejected')),
+    review     TEXT NOT NULL CHECK (review IN ('auto_approved', 'pending', 'approved', 'rejected')),
+    key        TEXT NOT NULL, -- a hash of the entity and predicate, or else the gist
+    gist       TEXT NOT NULL, -- a hash of the wording's normal form
+    kind       TEXT NOT NULL,
     category   TEXT NOT NULL,
-    title      TEXT NOT NULL,
-    content    TEXT NOT NULL,
-    agent      TEXT NOT NULL,
+    rule       INTEGER NOT NULL, -- it is to be followed
+    agent      TEXT NOT NULL CHECK (agent <> ''),
     run_id     TEXT NOT NULL,
     dir        TEXT NOT NULL,
-    source_id  TEXT NOT NULL,
+    source_id  TEXT NOT NULL CHECK (source_id <> ''),
     seq        INTEGER NOT NULL,
     last_seq   INTEGER NOT NULL, -- of the latest event that states it
     reason     TEXT NOT NULL,
@@ -168,23 +216,93 @@ CREATE TABLE facts (
     scopes     TEXT NOT NULL,
     revision   INTEGER NOT NULL,
     created_at TEXT NOT NULL,
+    entity     TEXT NOT NULL,
+    predicate  TEXT NOT NULL,
+    title      TEXT NOT NULL,
+    content    TEXT NOT NULL,
+    value      TEXT NOT NULL, -- JSON
+    terms      TEXT NOT NULL, -- what each process builds its search index from
     UNIQUE (id, project_id, version)
 ) STRICT;
-CREATE UNIQUE INDEX facts_one_live_version ON facts (project_id, id) WHERE status = 'live';
+CREATE UNIQUE INDEX facts_one_live_version ON facts (id, project_id) WHERE status = 'live';
 -- Each quarantined agent has keys of its own, so that no writer can displace a
 -- fact that it may not see.
 CREATE UNIQUE INDEX facts_one_live_key ON facts (
     project_id, key, scopes, trust, (CASE WHEN trust = 'normal' THEN '' ELSE agent END)
 ) WHERE status = 'live';
-CREATE INDEX facts_by_revision ON facts (project_id, revision) WHERE status = 'live';
+CREATE INDEX facts_by_revision ON facts (project_id, revision);
+CREATE INDEX facts_by_mention ON facts (project_id, rule, last_seq) WHERE status = 'live';
+CREATE INDEX facts_by_dir ON facts (project_id, dir) WHERE status = 'live' AND dir <> '';
+CREATE INDEX facts_pending ON facts (project_id, revision) WHERE status = 'live' AND review = 'pending';
 
 CREATE TABLE fact_sources (
     project_id TEXT NOT NULL,
     fact_id    TEXT NOT NULL,
+    version    INTEGER NOT NULL, -- 0 if the event bears on the fact and states no version of it
     event_id   TEXT NOT NULL REFERENCES events (id) ON DELETE CASCADE,
-    PRIMARY KEY (project_id, fact_id, event_id)
+    PRIMARY KEY (project_id, fact_id, version, event_id)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX fact_sources_by_event ON fact_sources (event_id);
+
+-- Claims that wait to replace a live fact, or once did.
+CREATE TABLE conflicts (
+    id          TEXT PRIMARY KEY,
+    project_id  TEXT NOT NULL REFERENCES projects,
+    fact_id     TEXT NOT NULL,
+    met         INTEGER NOT NULL, -- the version that was live when it ended
+    strategy    TEXT NOT NULL,
+    scopes      TEXT NOT NULL,
+    agent       TEXT NOT NULL,
+    event_id    TEXT NOT NULL REFERENCES events (id) ON DELETE CASCADE,
+    seq         INTEGER NOT NULL,
+    created_at  TEXT NOT NULL,
+    winner      TEXT NOT NULL, -- '' while it is open
+    resolved_by TEXT NOT NULL,
+    resolved_at TEXT NOT NULL,
+    note        TEXT NOT NULL,
+    value_hash  TEXT NOT NULL,
+    value       TEXT NOT NULL,
+    content     TEXT NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX conflicts_open ON conflicts (project_id, fact_id, value_hash) WHERE winner = '';
+CREATE INDEX conflicts_by_seq ON conflicts (project_id, seq);
+CREATE INDEX conflicts_by_event ON conflicts (event_id);
+
+-- Working memory. A key that is deleted or expired keeps its row, for its version.
+CREATE TABLE states (
+    project_id TEXT NOT NULL REFERENCES projects,
+    key        TEXT NOT NULL,
+    version    INTEGER NOT NULL,
+    seq        INTEGER NOT NULL,
+    event_id   TEXT NOT NULL,
+    agent      TEXT NOT NULL,
+    scopes     TEXT NOT NULL,
+    expires_at TEXT NOT NULL,
+    value      TEXT NOT NULL, -- JSON
+    PRIMARY KEY (project_id, key)
+) STRICT;
+CREATE INDEX states_by_expiry ON states (project_id, expires_at) WHERE expires_at <> '';
+
+-- One row per pack that was shown.
+CREATE TABLE traces (
+    num          INTEGER PRIMARY KEY,
+    id           TEXT NOT NULL,
+    project_id   TEXT NOT NULL REFERENCES projects,
+    run_id       TEXT NOT NULL,
+    agent        TEXT NOT NULL,
+    hash         TEXT NOT NULL,
+    covered_seq  INTEGER NOT NULL,
+    lag_ns       INTEGER NOT NULL,
+    latency_ns   INTEGER NOT NULL,
+    tokens       INTEGER NOT NULL,
+    raw_tokens   INTEGER NOT NULL, -- -1 for the gateway's
+    saved_tokens INTEGER NOT NULL,
+    saved_usd    REAL NOT NULL,
+    created_at   TEXT NOT NULL,
+    query        TEXT NOT NULL,
+    fact_ids     TEXT NOT NULL -- separated by spaces
+) STRICT;
+CREATE INDEX traces_by_run ON traces (project_id, run_id, num);
 
 -- Each worktree's .lore.md as it was last synced.
 CREATE TABLE file_entries (
@@ -220,15 +338,15 @@ CREATE INDEX observations_unrefined ON observations (time) WHERE refining = '';
 
 -- Work that a provider's batch API has yet to finish. It holds no text and no key.
 CREATE TABLE batches (
-    id      TEXT PRIMARY KEY,
-    account TEXT NOT NULL, -- a hash of the model, upstream and key that can collect it
-    receipt TEXT NOT NULL
+    id         TEXT PRIMARY KEY,
+    project_id TEXT NOT NULL REFERENCES projects,
+    account    TEXT NOT NULL, -- a hash of the model, upstream and key that can collect it
+    receipt    TEXT NOT NULL
 ) STRICT;
 
 -- Lore splits and stems text itself, so the indexes take its terms as they come
 -- and keep no copy of the text.
 CREATE VIRTUAL TABLE events_search USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii');
-CREATE VIRTUAL TABLE facts_search USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii');
 CREATE VIRTUAL TABLE observations_search USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii');
 
 -- One row per call to a model. It holds no text, and outlives what it was for.

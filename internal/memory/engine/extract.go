@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"context"
+	"strings"
+
+	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/curate"
+	"github.com/lore/lore/internal/memory/recall"
+	"github.com/lore/lore/internal/memory/store"
+)
+
+// extract is the step that makes facts.
+func (e *Engine) extract(ctx context.Context, event memory.Event) (effect, error) {
+	if event.Kind == memory.Stated {
+		return extractStatement(event), nil
+	}
+	return e.extractRules(ctx, event)
+}
+
+// extractStatement makes one fact of all that an agent asked to have remembered.
+func extractStatement(event memory.Event) effect {
+	if event.Settled || blank(event.Text) {
+		return nil
+	}
+	var d draft
+	switch s := curate.Describe(event.Text); {
+	case event.Payload == nil:
+		d = newDraft(s)
+	case strings.HasPrefix(s.Content, "{"):
+		d = exactDraft(memory.Statement{Category: memory.Architecture, Content: s.Content}, memory.Claim{})
+	default:
+		d = exactDraft(s, memory.Claim{})
+	}
+	return func(ctx context.Context, tx *store.Tx) error {
+		_, _, err := assert(ctx, tx, d.from(event, "written"))
+		return err
+	}
+}
+
+func rulesIn(event memory.Event) []memory.Statement {
+	if event.Kind != memory.Message || event.Origin != memory.FromPerson {
+		return nil
+	}
+	return curate.Rules(event.Text)
+}
+
+// extractRules turns the rules and decisions in a person's message into facts.
+func (e *Engine) extractRules(ctx context.Context, event memory.Event) (effect, error) {
+	rules := rulesIn(event)
+	if len(rules) == 0 || event.ProjectID == Unassigned.Project.ID {
+		return nil, nil
+	}
+	run, err := e.Store.Run(ctx, overseer(event.ProjectID), event.RunID)
+	if settings, _ := e.Settings.For(run.Dir); err != nil || !settings.Knowledge.Enabled {
+		return nil, err
+	}
+	// What was erased comes back only if a person says it afterwards.
+	since := event.Seq
+	if event.Replayed {
+		since = 0
+	}
+	return func(ctx context.Context, tx *store.Tx) error {
+		for _, rule := range rules {
+			d := newDraft(rule).from(event, "stated in a conversation")
+			d.Dir = run.Dir
+			buried, err := tx.Buried(ctx, d.ProjectID, memory.GistTombstone(d.Gist), since)
+			if err == nil && !buried {
+				_, _, err = assert(ctx, tx, d)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}, nil
+}
+
+// indexer returns the step that makes the turns of conversations searchable, for one
+// batch. Reminders repeat in every conversation, and the rest is found as its fact.
+func indexer() step {
+	analyzer := new(recall.Analyzer)
+	return func(_ context.Context, event memory.Event) (effect, error) {
+		if !event.Kind.IsTurn() || event.Origin == memory.FromClient || event.Origin == memory.FromLore {
+			return nil, nil
+		}
+		terms := analyzer.Index(event.Plain())
+		return func(ctx context.Context, tx *store.Tx) error { return tx.IndexEvent(ctx, event, terms) }, nil
+	}
+}

@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/lore/lore/internal/memory/store"
+)
+
+// What is written takes a moment to become a fact, and to be indexed. A reader that
+// comes sooner waits for that, for at most this long.
+const maxCatchUp = 250 * time.Millisecond
+
+// A saying is the recording of a person's words, which may hold a rule.
+type saying struct {
+	run      string
+	recorded <-chan struct{}
+}
+
+// Unheard reports whether a person has just said something, in another run than the
+// given one, that is not stored yet.
+func (e *Engine) Unheard(except string) bool {
+	if said := e.said.Load(); said != nil && said.run != except {
+		select {
+		case <-said.recorded:
+		default:
+			return true
+		}
+	}
+	return false
+}
+
+// hear waits for such words to be stored, and reports whether there were any.
+func (e *Engine) hear(ctx context.Context) bool {
+	if !e.Unheard("") || e.Stalled() {
+		return false
+	}
+	select {
+	case <-e.Settled():
+	case <-time.After(maxCatchUp):
+	case <-ctx.Done():
+	}
+	return true
+}
+
+// Absorb waits for what has been said and stated in the actor's project to be facts.
+func (e *Engine) Absorb(ctx context.Context, a Actor) {
+	e.hear(ctx)
+	if now, err := e.Store.Revision(ctx, a.Reader()); err == nil && now.Unextracted {
+		e.await(ctx, a.Project.ID, store.Extracting)
+	}
+}
+
+// await does a project's background work now, or waits for whoever is doing it. It
+// does not wait for a commit that is stuck.
+func (e *Engine) await(ctx context.Context, project string, work store.Work) {
+	ctx, cancel := context.WithTimeout(ctx, maxCatchUp)
+	defer cancel()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		_ = guarded(func() error { return e.catchUp(ctx, work, project) }) // the background work reports what fails
+	}()
+	select {
+	case <-done:
+	case <-ctx.Done():
+	}
+}

@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/recall"
+	"github.com/lore/lore/internal/memory/store"
+)
+
+// A FactQuery narrows a list of the project's facts. With a text the best match is
+// first, and otherwise the fact that changed last.
+type FactQuery struct {
+	Text   string
+	Kind   memory.FactKind
+	RunID  string
+	Trust  memory.Trust
+	Review memory.Review
+	Paging
+}
+
+// Facts lists facts.
+func (e *Engine) Facts(ctx context.Context, a Actor, q FactQuery) (Page[memory.Fact], error) {
+	run, err := e.runOf(ctx, a, q.RunID)
+	return list(err, q.Paging, func(p Paging) (Page[memory.Fact], error) {
+		e.Absorb(ctx, a)
+		filter := store.FactFilter{Kind: q.Kind, RunID: run.ID, Trust: q.Trust, Review: q.Review}
+		if q.Text == "" {
+			return e.Store.FactPage(ctx, a.Browser(), filter, p)
+		}
+		return e.searchPage(ctx, a.Browser(), q.Text, filter, p)
+	})
+}
+
+// searchPage's cursor is a rank.
+func (e *Engine) searchPage(ctx context.Context, r memory.Reader, text string, filter store.FactFilter, p Paging) (page Page[memory.Fact], err error) {
+	const deepest = 10_000
+	var from int64
+	if p.Cursor != "" {
+		if from, err = store.ParseCursor[int64](p.Cursor); err != nil {
+			return page, err
+		}
+	}
+	from, r.Personal = max(0, min(from, deepest)), ""
+	to := int(from) + p.Limit
+	found, err := e.Store.SearchFacts(ctx, r, store.Search{Terms: recall.Parse(text).Any, Need: store.AnyTerm, Limit: to + 1}, filter)
+	page.Items = append([]memory.Fact{}, found[min(int(from), len(found)):min(to, len(found))]...)
+	if len(found) > to && to < deepest {
+		page.Next = store.Cursor(int64(to))
+	}
+	return page, err
+}
+
+// Fact returns a fact that is live, or that was rejected in review.
+func (e *Engine) Fact(ctx context.Context, a Actor, id string) (memory.Fact, error) {
+	return find(memory.InvalidID, "memory", id, func(id string) (memory.Fact, error) {
+		f, _, err := versionsOf(ctx, e.Store.View, a.Browser(), id)
+		if err == nil && f.Status != memory.Live && f.Review != memory.Rejected {
+			err = memory.ErrNotFound
+		}
+		return f, err
+	})
+}
+
+// versionsOf returns a fact's live version, or else its last, and the others.
+func versionsOf(ctx context.Context, v store.View, r memory.Reader, prefix string) (current memory.Fact, others []memory.Fact, err error) {
+	versions, err := v.Versions(ctx, r, prefix)
+	switch last := len(versions) - 1; {
+	case err != nil:
+		return current, nil, err
+	case last < 0:
+		return current, nil, memory.ErrNotFound
+	case versions[0].ID != versions[last].ID:
+		return current, nil, memory.ErrAmbiguous
+	}
+	i := slices.IndexFunc(versions, func(f memory.Fact) bool { return f.Status == memory.Live })
+	if i < 0 {
+		i = len(versions) - 1
+	}
+	current = versions[i]
+	return current, slices.Delete(versions, i, i+1), nil
+}
+
+// A History is why a fact is what it is.
+type History struct {
+	Fact      memory.Fact
+	Versions  []memory.Fact // the others, oldest first
+	Sources   []memory.Event
+	Conflicts []memory.Conflict
+}
+
+// Why returns the history of a fact, also of one that is no longer live.
+func (e *Engine) Why(ctx context.Context, a Actor, id string) (History, error) {
+	return find(memory.InvalidID, "memory", id, func(id string) (h History, err error) {
+		err = e.Store.Snapshot(ctx, func(ctx context.Context, v store.View) (err error) {
+			r := a.Browser()
+			if h.Fact, h.Versions, err = versionsOf(ctx, v, r, id); err != nil {
+				return err
+			}
+			h.Sources, err = v.Sources(ctx, r, h.Fact)
+			conflicts, failure := v.Conflicts(ctx, r, store.ConflictFilter{FactID: h.Fact.ID}, Paging{Limit: MaxLimit})
+			h.Sources, h.Conflicts = withPayloads(h.Sources), e.explained(conflicts.Items...)
+			return errors.Join(err, failure)
+		})
+		return h, err
+	})
+}

@@ -1,0 +1,152 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/subtle"
+	"errors"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/lore/lore/internal/gateway"
+	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/engine"
+	"github.com/lore/lore/internal/memory/store"
+)
+
+// callers tells who a request is from. It asks the store each time, so that a key that
+// was revoked, or an agent's trust or rights, hold at once on every server.
+type callers struct {
+	engine   *engine.Engine
+	ownKey   string
+	loopback bool
+
+	keyed atomic.Bool // a key has been created, which is never undone
+	// good holds the keys that passed. They keep agents going while the store cannot be read.
+	good   *lru.Cache[string, engine.Actor]
+	places *lru.Cache[[2]string, foundPlace]
+}
+
+type foundPlace struct {
+	engine.Place
+	at time.Time
+}
+
+// placeLifetime is how soon a change to a repository's remote is noticed.
+const placeLifetime = 10 * time.Second
+
+func newCallers(e *engine.Engine, ownKey string, loopback bool) *callers {
+	c := &callers{engine: e, ownKey: ownKey, loopback: loopback}
+	c.good, _ = lru.New[string, engine.Actor](1024) // the sizes are valid
+	c.places, _ = lru.New[[2]string, foundPlace](1024)
+	return c
+}
+
+// credential returns the request's key to Lore, if it has one.
+func credential(r *http.Request) string {
+	token, _ := r.Context().Value(tokenKey{}).(string)
+	secret := cmp.Or(token, strings.TrimSpace(r.Header.Get("X-Lore-Key")))
+	scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if bearer = strings.TrimSpace(bearer); strings.EqualFold(scheme, "Bearer") && strings.HasPrefix(bearer, engine.KeyPrefix) {
+		return cmp.Or(secret, bearer)
+	}
+	return secret
+}
+
+func (c *callers) isOwnKey(secret string) bool {
+	return subtle.ConstantTimeCompare([]byte(secret), []byte(c.ownKey)) == 1
+}
+
+// open reports whether a caller without a key is the owner. If the store cannot
+// tell, the answer is the last one, with the error.
+func (c *callers) open(ctx context.Context) (bool, error) {
+	if !c.loopback || c.keyed.Load() {
+		return false, nil
+	}
+	keyed, err := c.engine.Store.Keyed(ctx)
+	if keyed {
+		c.keyed.Store(true)
+	}
+	return !keyed, err
+}
+
+// holder returns the holder of the request's key, or nil for the owner. With
+// store.ErrUnavailable, it is who the caller was when the store could last be read.
+func (c *callers) holder(r *http.Request) (*engine.Actor, error) {
+	secret := credential(r)
+	if secret == "" {
+		if open, err := c.open(r.Context()); open {
+			return nil, unavailable(err)
+		}
+		return nil, memory.Refuse(memory.Unauthorized, "this server needs a key: `lore keys create` makes one, and `lore run` gives its agent one")
+	} else if c.isOwnKey(secret) {
+		return nil, nil
+	}
+	a, err := c.engine.Authenticate(r.Context(), secret)
+	last, known := c.good.Get(secret)
+	switch {
+	case errors.Is(err, memory.ErrNotFound):
+		c.good.Remove(secret)
+		return nil, memory.Refuse(memory.Unauthorized, "the key is unknown or revoked, or the `lore run` that made it has ended")
+	case err != nil && known:
+		return &last, unavailable(err)
+	case err != nil:
+		return nil, memory.Refuse(memory.Unavailable, "the key cannot be checked, since the database cannot be read")
+	case !known:
+		c.engine.KeyUsed(a.Key)
+	}
+	c.good.Add(secret, a)
+	return &a, nil
+}
+
+func unavailable(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.Join(store.ErrUnavailable, err)
+}
+
+// ofGateway is the caller of a proxied request, which goes on without the store.
+func (c *callers) ofGateway(r *http.Request) (gateway.Caller, error) {
+	a, err := c.holder(r)
+	if errors.Is(err, store.ErrUnavailable) {
+		err = nil
+	}
+	if a == nil {
+		return gateway.Caller{}, err
+	}
+	return gateway.Caller{Actor: a, Upstream: a.Key.Upstream}, err
+}
+
+// ofAPI is the caller of the coordination API. A key fixes the project, and an agent's
+// key the agent. Otherwise the headers name them.
+func (c *callers) ofAPI(r *http.Request) (a engine.Actor, err error) {
+	holder, err := c.holder(r)
+	if err != nil {
+		return a, err
+	} else if holder != nil {
+		a = *holder
+	} else if a, err = c.owner(r); err != nil {
+		return a, err
+	}
+	if agent := strings.TrimSpace(r.Header.Get("X-Lore-Agent")); agent != "" && a.Admin {
+		return c.engine.Named(r.Context(), a, agent)
+	}
+	return a, nil
+}
+
+func (c *callers) owner(r *http.Request) (_ engine.Actor, err error) {
+	clue := [2]string{strings.TrimSpace(r.Header.Get("X-Lore-Project")), r.Header.Get("X-Lore-Git-Remote")}
+	found, ok := c.places.Get(clue)
+	if !ok || time.Since(found.at) > placeLifetime {
+		if found.Place, err = c.engine.PlaceOf(r.Context(), cmp.Or(clue[0], "default"), clue[1]); err == nil {
+			found.at = time.Now()
+			c.places.Add(clue, found)
+		}
+	}
+	return found.As(engine.Owner), err
+}
