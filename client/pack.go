@@ -46,7 +46,7 @@ type Source struct {
 type RecallQuery struct {
 	Query string `query:"q" required:"true" minLength:"1" doc:"Plain words, or an id from a result to get that item whole."`
 	Scope string `query:"scope" enum:"all,session,project,knowledge,messages" default:"all"`
-	RunID string `query:"run_id" format:"id" doc:"Keeps messages to one run. The session scope needs it."`
+	RunID string `query:"run_id" format:"id" doc:"Keeps messages to one run. Without it, the session scope is the latest run."`
 	Limit int    `query:"limit" minimum:"1" maximum:"200" default:"10"`
 }
 

@@ -9,8 +9,9 @@ import (
 	"time"
 )
 
-// State is one key of working memory. A key may hold any characters. Those under
-// hot/ are volatile: faster, not logged, and without a seq.
+// State is one key of working memory. A key may hold slashes and any other printable
+// character, with no space at either end. Those under hot/ are volatile: faster,
+// not logged, and without a seq.
 type State struct {
 	Key       string          `json:"key"`
 	Value     json.RawMessage `json:"value"`
@@ -26,7 +27,7 @@ type StateChange struct {
 	// Value is anything that encodes as JSON.
 	Value     any      `json:"value"`
 	IfVersion *int64   `json:"if_version,omitzero" minimum:"0" doc:"The version that the key must have; 0 if it must not exist."`
-	TTLMS     int64    `json:"ttl_ms,omitzero" minimum:"0" maximum:"3153600000000" doc:"How long the value lives; 0 for ever."`
+	TTLMS     int64    `json:"ttl_ms,omitzero" minimum:"0" maximum:"315360000000" doc:"How long the value lives; 0 for ever."`
 	Scopes    []string `json:"scopes,omitzero" format:"name" maxItems:"16" doc:"If absent, the key keeps its scopes."`
 }
 

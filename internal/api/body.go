@@ -1,0 +1,130 @@
+package api
+
+import (
+	"bytes"
+	stdjson "encoding/json"
+	"errors"
+	"io"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/engine"
+	"github.com/lore/lore/internal/memory/value"
+)
+
+// A body may be larger and deeper than a payload by what surrounds it. The engine
+// holds the payload itself to the exact limits.
+const (
+	maxBody  = engine.MaxEvent + 64<<10
+	maxDepth = value.MaxDepth + 4
+)
+
+var (
+	lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	// decoding leaves a field of type any as it was written, so numbers keep their digits.
+	decoding = json.JoinOptions(lenient, json.WithUnmarshalers(json.UnmarshalFromFunc(func(d *jsontext.Decoder, field *any) error {
+		written, err := d.ReadValue()
+		*field = stdjson.RawMessage(bytes.Clone(written))
+		return err
+	})))
+)
+
+// raw returns a decoded field of type any, or nil if the body did not have it.
+func raw(field any) stdjson.RawMessage {
+	written, _ := field.(stdjson.RawMessage)
+	return written
+}
+
+// readBody decodes the body as JSON whatever its Content-Type, since curl -d calls
+// it a form. Errors name the place of a fault and never quote it.
+func (c *call) readBody(into any, limit int, optional bool) error {
+	if c.r.ContentLength > int64(limit) {
+		return tooLarge(limit)
+	}
+	const presize = 64 << 10 // more than this is allocated only as it arrives
+	buffer := bytes.NewBuffer(make([]byte, 0, min(max(c.r.ContentLength, 0), presize)+bytes.MinRead))
+	if _, err := buffer.ReadFrom(&guard{body: c.r.Body, limit: limit}); err != nil {
+		if _, ok := errors.AsType[*memory.Refusal](err); ok {
+			return err
+		}
+		return memory.Refuse(memory.InvalidBody, "the body was cut short")
+	}
+	c.body = bytes.TrimPrefix(buffer.Bytes(), []byte("\ufeff"))
+	switch trimmed := bytes.TrimSpace(c.body); {
+	case len(trimmed) == 0 && optional:
+		return nil
+	case len(trimmed) == 0 || trimmed[0] != '{':
+		return memory.Refuse(memory.InvalidBody, "the body must be a JSON object")
+	}
+	err := json.Unmarshal(c.body, into, decoding)
+	if err == nil {
+		return nil
+	}
+	if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return memory.Refuse(memory.InvalidBody, "the body is not valid JSON at byte %d", e.ByteOffset)
+	}
+	if e, ok := errors.AsType[*json.SemanticError](err); ok && e.GoType != nil {
+		field := strings.ReplaceAll(strings.TrimPrefix(string(e.JSONPointer), "/"), "/", ".")
+		return memory.Refuse(memory.InvalidBody, "%s must be %s", field, expected(e.GoType))
+	}
+	return memory.Refuse(memory.InvalidBody, "the body is not valid JSON")
+}
+
+func expected(t reflect.Type) string {
+	if t == reflect.TypeFor[time.Time]() {
+		return "an RFC 3339 time, such as 2026-01-02T15:04:05Z"
+	}
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Struct:
+		return "an object"
+	default:
+		return "a whole number of up to 64 bits, with no point or exponent"
+	}
+}
+
+func tooLarge(limit int) error {
+	return memory.Refuse(memory.TooLarge, "the body is larger than %d MiB", limit>>20)
+}
+
+// A guard stops reading JSON as soon as it is too long or too deep.
+type guard struct {
+	body              io.Reader
+	limit             int
+	size, depth       int
+	inString, escaped bool
+}
+
+func (g *guard) Read(p []byte) (int, error) {
+	n, err := g.body.Read(p)
+	if g.size += n; g.size > g.limit {
+		return 0, tooLarge(g.limit)
+	}
+	for _, b := range p[:n] {
+		switch {
+		case g.escaped:
+			g.escaped = false
+		case b == '"':
+			g.inString = !g.inString
+		case g.inString:
+			g.escaped = b == '\\'
+		case b == '}' || b == ']':
+			g.depth--
+		case b == '{' || b == '[':
+			if g.depth++; g.depth > maxDepth {
+				return 0, memory.Refuse(memory.TooLarge, "the body is nested more than %d levels deep", value.MaxDepth)
+			}
+		}
+	}
+	return n, err
+}
