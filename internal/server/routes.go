@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/lore/lore/internal/api"
 	"github.com/lore/lore/internal/gateway"
 	"github.com/lore/lore/internal/memory"
 )
@@ -45,7 +46,7 @@ func (s *Server) routes() http.Handler {
 	})
 	control.HandleFunc("POST "+stopRoute, func(http.ResponseWriter, *http.Request) { s.stop() })
 
-	coordination := http.NotFoundHandler() // the API goes here, with s.callers.ofAPI as its Caller
+	coordination := api.New(api.Options{Engine: s.Engine, Version: s.Info.Version, Caller: s.callers.ofAPI, Stopping: s.stopping.Done()}) // the API goes here, with s.callers.ofAPI as its Caller
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r = withoutToken(r)
