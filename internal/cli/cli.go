@@ -98,7 +98,7 @@ tell one is known to all of them in that repository:
 	root.SetErr(a.stderr)
 	root.PersistentFlags().StringVar(&a.project, "project", "", "the project's `folder or name` (default: the current folder)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
-	root.AddCommand(a.runCommand(), a.startCommand(), a.stopCommand(), a.statusCommand(),
+	root.AddCommand(a.runCommand(), a.startCommand(), a.stopCommand(), a.healthCommand(), a.statusCommand(),
 		a.recallCommand(), a.rememberCommand(), a.dataCommand(), a.costCommand(), a.benchCommand(), a.versionCommand())
 	return root
 }

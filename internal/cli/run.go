@@ -160,7 +160,7 @@ func (a *app) run(ctx context.Context, name string, args []string) error {
 // hold starts or joins a gateway and keeps it running until ctx ends. Should it
 // crash, it is started again on the same port, where the agent's retries find it.
 func (s *session) hold(ctx context.Context) (err error) {
-	s.gateway, _, err = server.Ensure(ctx, s.env, func(server.Info) bool { return true }, "start", "--"+shared)
+	s.gateway, _, err = server.Ensure(ctx, s.env, func(i server.Info) bool { return i.CertFile == "" }, "start", "--"+shared)
 	if err != nil {
 		return err
 	}

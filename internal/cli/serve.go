@@ -2,11 +2,13 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lore/lore/internal/memory/engine"
 	"github.com/lore/lore/internal/server"
 )
 
@@ -26,13 +29,14 @@ const shared = "for-run"
 
 func (a *app) startCommand() *cobra.Command {
 	var (
-		host                string
-		port                int
-		background, forRuns bool
+		host                          string
+		port                          int
+		background, forRuns, firstKey bool
+		options                       server.Options
 	)
 	cmd := &cobra.Command{
-		Use: "start", Aliases: []string{"serve"}, Short: "Start the gateway", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		Use: "start", Aliases: []string{"serve"}, Short: "Start the server: the gateway and the coordination API", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if cmd.Flags().Changed("port") {
 				if a.env.ListenPort = port; port < 0 || port > 65535 {
 					return usagef("--port %d is not between 0 and 65535", port)
@@ -41,11 +45,18 @@ func (a *app) startCommand() *cobra.Command {
 			if host != "" {
 				a.env.ListenHost = strings.Trim(host, "[]")
 			}
-			if background {
-				return a.startInBackground(cmd.Context())
+			if err := checkServing(&options); err != nil {
+				return err
 			}
-			options := server.Options{Env: a.env, Version: Version(), AnyPort: forRuns}
-			if forRuns {
+			if firstKey {
+				if err := a.printFirstKey(cmd.Context()); err != nil {
+					return err
+				}
+			}
+			if background {
+				return a.startInBackground(cmd.Context(), options)
+			}
+			if options.Env, options.Version, options.AnyPort = a.env, Version(), forRuns; forRuns {
 				options.Linger = linger
 			}
 			return a.serve(cmd.Context(), options)
@@ -54,9 +65,64 @@ func (a *app) startCommand() *cobra.Command {
 	cmd.Flags().IntVarP(&port, "port", "p", 0, "the port, or 0 for any free one (default: LORE_LISTEN_PORT or 3207)")
 	cmd.Flags().StringVarP(&host, "host", "H", "", "the address (default: LORE_LISTEN_HOST or 127.0.0.1)")
 	cmd.Flags().BoolVar(&background, "bg", false, "run in the background, until 'lore stop'")
+	cmd.Flags().StringVar(&options.CertFile, "tls-cert", "", "serve TLS with the certificate chain in this PEM `file`")
+	cmd.Flags().StringVar(&options.KeyFile, "tls-key", "", "the PEM `file` with the certificate's private key")
+	cmd.Flags().DurationVar(&options.Drain, "drain", server.DefaultDrain, "how long requests in progress may go on once it is told to stop")
+	cmd.Flags().BoolVar(&firstKey, "first-key", false, "if no key was ever created, create and print an admin key for the project 'default'")
 	cmd.Flags().BoolVar(&forRuns, shared, false, "take any free port, and stop when unused")
 	cmd.Flags().Lookup(shared).Hidden = true
 	return cmd
+}
+
+// checkServing also makes the files' paths absolute, for processes that run elsewhere.
+func checkServing(o *server.Options) (err error) {
+	switch {
+	case o.Drain <= 0:
+		return usagef("--drain must be a time such as 30s")
+	case (o.CertFile == "") != (o.KeyFile == ""):
+		return usagef("--tls-cert and --tls-key go together")
+	case o.CertFile == "":
+		return nil
+	}
+	if o.CertFile, err = filepath.Abs(o.CertFile); err == nil {
+		o.KeyFile, err = filepath.Abs(o.KeyFile)
+	}
+	return err
+}
+
+func (a *app) printFirstKey(ctx context.Context) (err error) {
+	e, err := engine.Open(ctx, a.env)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, e.Close()) }()
+	place, err := e.PlaceOfName(ctx, engine.DefaultProject)
+	if err != nil {
+		return err
+	}
+	secret, err := e.FirstKey(ctx, place)
+	if err != nil || secret == "" {
+		return err
+	}
+	return a.print(map[string]string{"key": secret}, func(w io.Writer) {
+		fmt.Fprintf(w, "The admin key of the project %q, shown only this once:\n  LORE_API_KEY=%s\n", engine.DefaultProject, secret)
+	})
+}
+
+func (a *app) healthCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "health", Short: "Exit with 0 if this machine's server is running and healthy", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			running := server.Running(a.env)
+			if len(running) == 0 {
+				return errors.New("no server is running")
+			}
+			if err := running[0].Healthy(cmd.Context()); err != nil {
+				return err
+			}
+			return a.print(map[string]string{"status": "ok"}, func(w io.Writer) { fmt.Fprintln(w, "ok") })
+		},
+	}
 }
 
 // untilSignal returns a context that ends when the process is asked to. A second
@@ -94,12 +160,14 @@ func (a *app) serve(ctx context.Context, options server.Options) error {
 	return s.Serve(ctx)
 }
 
-func (a *app) startInBackground(ctx context.Context) error {
+func (a *app) startInBackground(ctx context.Context, o server.Options) error {
 	samePort := func(s server.Info) bool { return s.Port == a.env.ListenPort }
-	info, started, err := server.Ensure(ctx, a.env, samePort, "start")
+	info, started, err := server.Ensure(ctx, a.env, samePort, "start", "--drain="+o.Drain.String(), "--tls-cert="+o.CertFile, "--tls-key="+o.KeyFile)
 	switch {
 	case err != nil:
 		return err
+	case !started && info.CertFile != o.CertFile:
+		return fmt.Errorf("the server at %s runs with other TLS settings; `lore stop` it first", info.URL)
 	case !started:
 		if err := info.Keep(ctx); err != nil {
 			return err
@@ -110,7 +178,7 @@ func (a *app) startInBackground(ctx context.Context) error {
 }
 
 func (a *app) announce(info server.Info, state string) error {
-	info.Key = ""
+	info.Key, info.Drain = "", 0
 	return a.print(info, func(w io.Writer) {
 		fmt.Fprintf(w, "Lore %s %s\n", state, info.URL)
 		printBaseURLs(w, info.URL, info.URL)
@@ -125,7 +193,7 @@ func printBaseURLs(w io.Writer, anthropic, openAI string) {
 func (a *app) stopCommand() *cobra.Command {
 	var port int
 	cmd := &cobra.Command{
-		Use: "stop", Short: "Stop the gateway", Args: cobra.NoArgs,
+		Use: "stop", Short: "Stop the server", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			stopped := []string{}
 			for _, s := range slices.DeleteFunc(server.Running(a.env), func(s server.Info) bool { return port != 0 && s.Port != port }) {

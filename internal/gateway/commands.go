@@ -40,9 +40,12 @@ func (x *exchange) obey(isNew bool) (answer string) {
 	}
 	// A session that was forked from another starts with a copy of that one's choices.
 	if choices != before || isNew && x.run.ID == x.run.RootID && choices != (memory.Choices{}) {
+		e, actor, run, choosing := x.engine, x.actor, x.run.Run, &x.runs.choosing
+		choosing.Add(1)
 		x.run.choices.Store(&choices)
-		e, actor, run := x.engine, x.actor, x.run.Run
-		x.wait(e.Defer(func(ctx context.Context) error { return e.Choose(ctx, actor, run, choices) }))
+		stored := e.Defer(func(ctx context.Context) error { return e.Choose(ctx, actor, run, choices) })
+		go func() { <-stored; choosing.Add(-1) }()
+		x.wait(stored)
 	}
 	if last := len(h.Messages) - 1; newSince(h, x.from) > last { // the same request again
 		command = h.Command(last)
@@ -84,6 +87,7 @@ func (x *exchange) answer(text string) {
 	response, stream := x.protocol.Answer(url.PathEscape(id), x.history.Model(), text)
 	if reply, ok := x.protocol.Reply(response); ok {
 		x.recordReply(reply, memory.FromLore)
+		x.handOver()
 	}
 	x.w.Header().Set("Content-Type", "application/json")
 	if x.history.Streams() {

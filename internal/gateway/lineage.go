@@ -18,26 +18,38 @@ import (
 // adopt returns a stored run's state in memory, loading it if need be.
 func (rs *runs) adopt(ctx context.Context, a engine.Actor, stored memory.Run) *run {
 	if r, ok := rs.byID.Get(stored.ID); ok {
+		rs.follow(ctx, a, r, stored)
 		return r
 	}
-	reader, s := a.Reader(), rs.engine.Store
-	choices, err := s.Choices(ctx, reader, stored.RootID)
+	choices, err := rs.engine.Store.Choices(ctx, a.Reader(), stored.RootID)
 	if err != nil && !errors.Is(err, memory.ErrNotFound) {
 		choices.Amnesia = true
 		rs.engine.Health.Report("conversation "+stored.ID[:8], fmt.Errorf("it may have had amnesia, so it is not stored until /lore:amnesia:off: %w", err))
 	}
 	r := &run{Run: stored, head: stored.Head, choices: rs.session(stored.RootID, choices)}
-	if body, err := s.Plan(ctx, reader, stored.ID); !errors.Is(err, memory.ErrNotFound) {
-		if r.state = planned; err != nil || json.Unmarshal(body, &r.plan) != nil {
+	if rs.load(ctx, a, r); rs.engine.Shared { // the session may be in memory, and behind
+		rs.rechoose(ctx, a, r)
+	}
+	rs.byID.Add(r.ID, r)
+	return r
+}
+
+// load reads a run's plan and last turn. The caller holds its lock, or is alone with it.
+func (rs *runs) load(ctx context.Context, a engine.Actor, r *run) {
+	reader, s := a.Reader(), rs.engine.Store
+	if body, err := s.Plan(ctx, reader, r.ID); !errors.Is(err, memory.ErrNotFound) {
+		r.plan, r.state, r.relevant = window.Plan{}, planned, window.Knowledge{}
+		if err != nil || json.Unmarshal(body, &r.plan) != nil {
 			r.plan, r.state = window.Plan{}, lost
 		}
 		r.seen = r.plan.Revision()
 	}
-	if bill, err := s.LastTurn(ctx, reader, stored.ID); err == nil {
-		r.last = lastTurn{at: bill.Time, model: bill.Model, prompt: bill.Prompt(), cached: bill.CacheRead+bill.CacheWrite > 0}
+	if bill, err := s.LastTurn(ctx, reader, r.ID); err == nil {
+		if bill.Model != r.last.model {
+			r.last = lastTurn{model: bill.Model}
+		}
+		r.last.at, r.last.prompt, r.last.cached = bill.Time, bill.Prompt(), bill.CacheRead+bill.CacheWrite > 0
 	}
-	rs.byID.Add(r.ID, r)
-	return r
 }
 
 // begin returns a new run. With a parent, it is a fork or a sub-agent of that one,

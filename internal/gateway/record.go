@@ -39,7 +39,9 @@ func (x *exchange) recordRequest(isNew bool, request recorder) {
 	_, words := h.Ask(fresh, len(h.Messages))
 	spoken := words != "" && !h.Delegated
 	e.Record(engine.Deferred{Actor: actor, Run: r.Run, After: request.after, Size: len(h.Body), Spoken: spoken})
-	if spoken {
+	if e.Shared {
+		e.Settled() // a retry may reach another node at any moment
+	} else if spoken {
 		go e.Hasten(words)
 	}
 }

@@ -157,6 +157,7 @@ func (x *exchange) replied(response string) (merged string, again bool) {
 			x.keepRounds(x.recordReply(reply, memory.FromModel), reply)
 			x.lendKey()
 			x.warmer.keep(x)
+			x.handOver()
 		}
 	})
 	return merged, again

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -57,6 +58,7 @@ type runs struct {
 	// so origins has the session of each thread.
 	sessions *lru.Cache[string, *atomic.Pointer[memory.Choices]]
 	origins  *lru.Cache[string, string]
+	choosing atomic.Int64 // choices that are not stored yet
 }
 
 // A runKey is a client's thread, or for a client with no ids, a link of its chain.
@@ -142,7 +144,7 @@ func (rs *runs) find(ctx context.Context, a engine.Actor, id identity, h *transc
 	}
 	key := runKey{project: a.Project.ID, agent: a.Agent, session: id.session, thread: id.thread}
 	latest := rs.recent(key, h)
-	if latest != nil && latest.follows(h, false) {
+	if latest != nil && latest.follows(h, false) && rs.current(ctx, a, latest) {
 		return latest, false
 	}
 	if id.session == "" {
@@ -154,8 +156,8 @@ func (rs *runs) find(ctx context.Context, a engine.Actor, id identity, h *transc
 	settle()
 	rs.finding.Lock()
 	defer rs.finding.Unlock()
-	if id.session != "" && latest == nil {
-		latest = rs.latestOf(ctx, a, key)
+	if id.session != "" && (latest == nil || rs.engine.Shared && !rs.engine.Stalled()) {
+		latest = cmp.Or(rs.latestOf(ctx, a, key), latest)
 	}
 	ownThread := latest != nil && latest.Thread == id.thread
 	match, err := rs.engine.Store.Deepest(ctx, a.Reader(), store.ChainQuery{Chain: h.Links(), Session: id.session, Thread: id.thread, ThreadOnly: ownThread})

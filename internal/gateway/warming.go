@@ -96,7 +96,7 @@ func (w *warmer) keep(x *exchange) {
 	m := x.model()
 	ttl, long := x.caching(m)
 	p := pause{
-		warmer: w, run: r, protocol: x.protocol, request: x.request().WithContext(ctx), model: m, ttl: ttl, dir: x.actor.Dir,
+		warmer: w, run: r, protocol: x.protocol, request: x.request().WithContext(ctx), model: m, ttl: ttl, dir: x.actor.Dir, reader: x.actor.Reader(),
 		bill: memory.Bill{ProjectID: r.ProjectID, RunID: r.ID, Model: r.last.model, Purpose: memory.ForWarmth, Cost: m.Cost(catalog.Usage{CacheRead: r.last.prompt})},
 		gain: missPrice(m, r.last.prompt, long),
 	}
@@ -121,6 +121,7 @@ type pause struct {
 	model    catalog.Model
 	ttl      time.Duration
 	dir      string
+	reader   memory.Reader
 	bill     memory.Bill // the estimate for one call
 	gain     float64     // if the person comes back in time
 }
@@ -139,7 +140,7 @@ func (p pause) bridge(ctx context.Context, renewed time.Time) {
 		p.run.mu.Unlock()
 		settings, _ := p.engine.Settings.For(p.dir)
 		// After a laptop's sleep the entry is gone, and a call would pay to write it.
-		if losing || !p.run.wantsWarming(settings) || p.Now().Round(0).Sub(renewed.Round(0)) >= p.ttl {
+		if losing || !p.run.wantsWarming(settings) || p.Now().Round(0).Sub(renewed.Round(0)) >= p.ttl || p.left(ctx) {
 			return
 		}
 		renewed = p.Now()

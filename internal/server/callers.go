@@ -143,7 +143,7 @@ func (c *callers) owner(r *http.Request) (_ engine.Actor, err error) {
 	clue := [2]string{strings.TrimSpace(r.Header.Get("X-Lore-Project")), r.Header.Get("X-Lore-Git-Remote")}
 	found, ok := c.places.Get(clue)
 	if !ok || time.Since(found.at) > placeLifetime {
-		if found.Place, err = c.engine.PlaceOf(r.Context(), cmp.Or(clue[0], "default"), clue[1]); err == nil {
+		if found.Place, err = c.engine.PlaceOf(r.Context(), cmp.Or(clue[0], engine.DefaultProject), clue[1]); err == nil {
 			found.at = time.Now()
 			c.places.Add(clue, found)
 		}

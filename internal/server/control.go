@@ -9,16 +9,13 @@ import (
 	"time"
 )
 
-// direct reaches a server on this machine, whatever proxy the environment names.
-var direct = &http.Transport{DisableKeepAlives: true}
-
 func (i Info) call(ctx context.Context, method, route string) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, method, i.URL+route, nil)
 	if err != nil {
 		return nil, err
 	}
 	req.Header.Set("X-Lore-Key", i.Key)
-	resp, err := direct.RoundTrip(req)
+	resp, err := i.Transport().RoundTrip(req)
 	if err != nil {
 		return nil, fmt.Errorf("reach the server at %s: %w", i.URL, err)
 	}
@@ -46,6 +43,12 @@ func (i Info) Status(ctx context.Context) (Status, error) {
 	return i.ask(ctx, http.MethodGet, statusRoute)
 }
 
+// Healthy returns why the server's health check fails, if it does.
+func (i Info) Healthy(ctx context.Context) error {
+	_, err := i.ask(ctx, http.MethodGet, "/healthz")
+	return err
+}
+
 // Flush is Status, once the server has stored and processed all that it has seen.
 func (i Info) Flush(ctx context.Context) (Status, error) {
 	return i.ask(ctx, http.MethodPost, flushRoute)
@@ -59,7 +62,7 @@ func (i Info) Keep(ctx context.Context) error {
 
 // Stop stops the server and waits until it is gone.
 func (i Info) Stop(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 3*drainTime)
+	ctx, cancel := context.WithTimeout(ctx, i.Drain+30*time.Second)
 	defer cancel()
 	resp, err := i.call(ctx, http.MethodPost, stopRoute)
 	if err != nil && i.alive() {

@@ -7,10 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/lore/lore/internal/config"
+	"github.com/lore/lore/internal/memory"
 )
 
 // Each server keeps a file beside its database that says where it listens, and
@@ -25,11 +27,19 @@ type Info struct {
 	Version string `json:"version"`
 	// Key is the owner's key to this server.
 	Key string `json:"key,omitempty"`
+	// Drain and CertFile are as in its Options.
+	Drain    time.Duration `json:"drain_ns,omitempty"`
+	CertFile string        `json:"cert_file,omitempty"`
 
 	entry string // its file, without the extension
 }
 
-func registryDir(env config.Env) string { return env.DBPath + ".servers" }
+func registryDir(env config.Env) string {
+	if env.DatabaseURL != "" {
+		return filepath.Join(filepath.Dir(env.DBPath), "postgres-"+memory.HashOf(env.DatabaseURL).String()+".servers")
+	}
+	return env.DBPath + ".servers"
+}
 
 func register(env config.Env, info Info) (unregister func(), err error) {
 	if err := os.MkdirAll(registryDir(env), 0o700); err != nil {

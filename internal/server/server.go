@@ -3,6 +3,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,8 +21,8 @@ import (
 	"github.com/lore/lore/internal/source/lorefile"
 )
 
-// drainTime is how long requests in progress may go on once the server stops.
-const drainTime = 10 * time.Second
+// DefaultDrain is long enough for most replies of a model.
+const DefaultDrain = time.Minute
 
 // Options configure a server.
 type Options struct {
@@ -31,6 +32,10 @@ type Options struct {
 	Linger time.Duration
 	// AnyPort takes a free port if the configured one is in use.
 	AnyPort bool
+	// Drain is how long requests in progress may go on once the server stops. Zero is DefaultDrain.
+	Drain time.Duration
+	// CertFile and KeyFile, in PEM, make it serve TLS.
+	CertFile, KeyFile string
 }
 
 // A Server is a listening Lore.
@@ -39,13 +44,14 @@ type Server struct {
 	Engine  *engine.Engine
 	Gateway *gateway.Gateway
 
-	options    Options
-	listener   net.Listener
-	loopback   bool
-	files      *lorefile.Syncer
-	callers    *callers
-	activity   activity
-	unregister func()
+	options     Options
+	listener    net.Listener
+	certificate *certificate // nil without TLS
+	loopback    bool
+	files       *lorefile.Syncer
+	callers     *callers
+	activity    activity
+	unregister  func()
 
 	stop     context.CancelFunc
 	stopping context.Context
@@ -53,7 +59,14 @@ type Server struct {
 
 // Listen opens the memory and the port. Connections wait until Serve is called.
 func Listen(ctx context.Context, options Options) (_ *Server, err error) {
-	s := &Server{options: options}
+	options.Drain = cmp.Or(options.Drain, DefaultDrain)
+	s, scheme := &Server{options: options}, "http://"
+	if options.CertFile != "" {
+		s.certificate, scheme = &certificate{files: [2]string{options.CertFile, options.KeyFile}}, "https://"
+		if _, err := s.certificate.current(); err != nil {
+			return nil, err
+		}
+	}
 	s.stopping, s.stop = context.WithCancel(context.Background())
 	if s.Engine, err = engine.Open(ctx, options.Env); err != nil {
 		return nil, err
@@ -65,7 +78,7 @@ func Listen(ctx context.Context, options Options) (_ *Server, err error) {
 	if s.loopback = address.IP.IsLoopback(); address.IP.IsUnspecified() {
 		address.IP = net.IPv4(127, 0, 0, 1)
 	}
-	s.Info = Info{URL: "http://" + address.String(), Port: address.Port, PID: os.Getpid(), Version: options.Version, Key: engine.NewSecret()}
+	s.Info = Info{URL: scheme + address.String(), Port: address.Port, PID: os.Getpid(), Version: options.Version, Key: engine.NewSecret(), Drain: options.Drain, CertFile: options.CertFile}
 	if s.unregister, err = register(options.Env, s.Info); err != nil {
 		return nil, errors.Join(err, s.listener.Close(), s.Engine.Close())
 	}
@@ -108,15 +121,23 @@ func (s *Server) Serve(ctx context.Context) error {
 	running.Go(func() { s.refine(s.stopping) })
 	running.Go(func() {
 		<-s.stopping.Done()
-		drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+		drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.options.Drain)
 		defer cancel()
 		if web.Shutdown(drain) != nil {
 			web.Close()
 		}
 		s.Gateway.Close()
-		s.flush(drain)
+		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTime)
+		defer cancel()
+		s.flush(last)
 	})
-	err := web.Serve(s.listener)
+	var err error
+	if s.certificate == nil {
+		err = web.Serve(s.listener)
+	} else {
+		web.TLSConfig = s.certificate.config(s.Engine.Health)
+		err = web.ServeTLS(s.listener, "", "")
+	}
 	if s.stop(); errors.Is(err, http.ErrServerClosed) {
 		err = nil
 	}

@@ -23,6 +23,8 @@ type Engine struct {
 	Settings *config.Loader
 	Health   *Health
 	Refiner  *Refiner
+	// Shared is set if other machines may serve the same memory.
+	Shared bool
 
 	volatile volatile
 	backlog  *backlog
@@ -40,7 +42,7 @@ type Engine struct {
 
 // Open opens the memory that env names.
 func Open(ctx context.Context, env config.Env) (_ *Engine, err error) {
-	e := &Engine{Settings: config.NewLoader(env), Health: &Health{}, wake: make(chan struct{}, 1)}
+	e := &Engine{Settings: config.NewLoader(env), Health: &Health{}, Shared: env.DatabaseURL != "", wake: make(chan struct{}, 1)}
 	if e.Store, err = store.Open(ctx, env.DBPath); err != nil {
 		return nil, err
 	}

@@ -114,3 +114,20 @@ func (e *Engine) Revoke(ctx context.Context, a Actor, id string) (k memory.Key, 
 	})
 	return k, err
 }
+
+// FirstKey creates an admin key for a place, unless a key was ever created here. It
+// then returns "".
+func (e *Engine) FirstKey(ctx context.Context, p Place) (string, error) {
+	errKeyed := errors.New("there is a key")
+	_, secret, err := e.addKey(ctx, p.As(Owner), memory.Key{Role: memory.AdminRole, Agent: Admin}, func(ctx context.Context, tx *store.Tx, _ Actor) error {
+		keyed, err := tx.Keyed(ctx)
+		if keyed {
+			return errKeyed
+		}
+		return err
+	})
+	if errors.Is(err, errKeyed) {
+		return "", nil
+	}
+	return secret, err
+}

@@ -42,6 +42,9 @@ var (
 	Unassigned = newPlace(memory.Unassigned, "unassigned", "unassigned")
 )
 
+// DefaultProject is the name of the API's project for the owner, when they name none.
+const DefaultProject = "default"
+
 // PlaceOfDir returns the project of an absolute folder, which need not exist
 // here. The remote, if not empty, stands in for that of its repository.
 func (e *Engine) PlaceOfDir(ctx context.Context, dir, remote string) (Place, error) {
