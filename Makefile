@@ -31,10 +31,11 @@ lint:
 	cd e2e/sdk && $(GOLANGCI_LINT) run ./...
 	$(BIOME) ci .
 
-# The time that Lore adds to a request. With TRANSCRIPTS="a.jsonl b.jsonl", sessions
-# of Pi, also what they cost and keep when replayed.
+# The time that Lore adds to a request, and the speed of the coordination API. With
+# TRANSCRIPTS="a.jsonl b.jsonl", sessions of Pi, also what they cost and keep when replayed.
 bench:
 	go run ./bench/latency
+	go run ./bench/coordination
 	$(if $(TRANSCRIPTS),go run ./bench/replay $(TRANSCRIPTS))
 
 # Claude Code, Codex, OpenCode and Pi, at the tested versions. About 1.3 GB.

@@ -2,13 +2,12 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
-	"os"
+
+	"github.com/lore/lore/bench/internal/rig"
 )
 
 // serveBare is the least that a proxy which reads requests can do: it buffers each
@@ -30,12 +29,5 @@ func serveBare(upstream string) error {
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		proxy.ServeHTTP(w, r)
 	})
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return err
-	}
-	if err := json.NewEncoder(os.Stdout).Encode(map[string]string{"url": "http://" + listener.Addr().String()}); err != nil {
-		return err
-	}
-	return http.Serve(listener, mux)
+	return rig.Listen(mux)
 }

@@ -4,12 +4,13 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"github.com/lore/lore/bench/internal/rig"
 	"github.com/lore/lore/internal/standin"
 )
 
 func TestPercentile(t *testing.T) {
 	values := []int{5, 1, 4, 2, 3}
-	if mid, top := median(values), percentile(values, 99); mid != 3 || top != 5 {
+	if mid, top := median(values), rig.Percentile(values, 99); mid != 3 || top != 5 {
 		t.Errorf("the median is %d and the p99 %d, want 3 and 5", mid, top)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/lore/lore/bench/internal/rig"
@@ -47,12 +46,7 @@ func (r *report) write(w io.Writer) { fmt.Fprintf(w, "%s%s%s", &r.later, &r.firs
 
 // added returns how much longer than going direct a route takes, at a percentile.
 func (t timings) added(route, p int) time.Duration {
-	return percentile(t[route], p) - percentile(t[direct], p)
+	return rig.Percentile(t[route], p) - rig.Percentile(t[direct], p)
 }
 
-// percentile returns the least value that p percent of the values do not exceed.
-func percentile[T cmp.Ordered](values []T, p int) T {
-	return slices.Sorted(slices.Values(values))[(len(values)*p+99)/100-1]
-}
-
-func median[T cmp.Ordered](values []T) T { return percentile(values, 50) }
+func median[T cmp.Ordered](values []T) T { return rig.Percentile(values, 50) }

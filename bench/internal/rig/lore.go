@@ -47,6 +47,7 @@ type Lore struct {
 	*Server         // nil until Start
 	Project  string // the folder that agents and commands work in
 	Database string
+	Env      []string // more variables for its processes
 
 	binary, home, upstream string
 }
@@ -100,5 +101,6 @@ func (l *Lore) command(ctx context.Context, args ...string) *exec.Cmd {
 		"PATH=" + os.Getenv("PATH"), "HOME=" + l.home, "XDG_CONFIG_HOME=" + l.home, "LORE_DB_PATH=" + l.Database,
 		"LORE_UPSTREAM_ANTHROPIC=" + l.upstream, "LORE_UPSTREAM_OPENAI=" + l.upstream,
 	}
+	cmd.Env = append(cmd.Env, l.Env...)
 	return cmd
 }

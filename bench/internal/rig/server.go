@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -47,6 +48,18 @@ func Serve(ctx context.Context, cmd *exec.Cmd) (*Server, error) {
 	}
 	s.URL, s.Ready = announced.URL, time.Since(began)
 	return s, nil
+}
+
+// Listen is the child's side of [Serve]: it serves on loopback, and prints where.
+func Listen(handler http.Handler) error {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	if err := json.NewEncoder(os.Stdout).Encode(map[string]string{"url": "http://" + listener.Addr().String()}); err != nil {
+		return err
+	}
+	return http.Serve(listener, handler)
 }
 
 func healthy(ctx context.Context, url string) error {

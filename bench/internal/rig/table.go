@@ -1,7 +1,9 @@
 package rig
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -72,4 +74,9 @@ func Size(bytes int) string {
 		return fmt.Sprintf("%.0f KB", float64(bytes)/1e3)
 	}
 	return fmt.Sprintf("%.1f MB", float64(bytes)/1e6)
+}
+
+// Percentile returns the least value that p percent of the values do not exceed.
+func Percentile[T cmp.Ordered](values []T, p int) T {
+	return slices.Sorted(slices.Values(values))[(len(values)*p+99)/100-1]
 }
