@@ -20,6 +20,7 @@ import (
 	"github.com/lore/lore/internal/memory/engine"
 	"github.com/lore/lore/internal/memory/store"
 	"github.com/lore/lore/internal/server"
+	"github.com/lore/lore/internal/servertest"
 	"github.com/lore/lore/internal/standin"
 )
 
@@ -42,6 +43,9 @@ type Options struct {
 	Provider standin.Options
 	// Upstream, if not nil, answers in the stand-in's place. It is given the stand-in.
 	Upstream func(http.Handler) http.Handler
+	// Postgres puts the memory in a new database of a real server, as LORE_TEST_DATABASE=postgres
+	// does for every test. Valkey adds a server for the hot lane. The test is skipped without them.
+	Postgres, Valkey bool
 	// Settings is the user's config.json.
 	Settings string
 	// Env may change the environment's settings.
@@ -67,6 +71,12 @@ func Start(t testing.TB, options Options) *Lore {
 	l.Env = config.Env{
 		ListenHost: "127.0.0.1", DBPath: filepath.Join(home, "data", "lore.db"), ConfigFile: filepath.Join(home, "config.json"),
 		UpstreamAnthropic: upstream.URL + "/v1", UpstreamOpenAI: upstream.URL + "/v1",
+	}
+	if options.Postgres || os.Getenv("LORE_TEST_DATABASE") == "postgres" {
+		l.Env.DatabaseURL = servertest.OwnedDatabase(t)
+	}
+	if options.Valkey {
+		l.Env.ValkeyURL = servertest.Valkey(t).URL
 	}
 	if options.Env != nil {
 		options.Env(&l.Env)

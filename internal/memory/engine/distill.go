@@ -15,7 +15,7 @@ import (
 // Distill brings every run's observations up to date with its events. The open
 // stretch at a run's end gets one when it has grown to a segment.
 func (e *Engine) Distill(ctx context.Context) error {
-	return e.eachBehind(ctx, store.Distilling, "", func(project memory.Project) error {
+	return e.eachBehind(ctx, store.Distilling, "", func(ctx context.Context, project memory.Project) error {
 		reader := overseer(project.ID)
 		runs, err := e.Store.Undistilled(ctx, reader)
 		if err != nil {

@@ -43,10 +43,15 @@ type Engine struct {
 // Open opens the memory that env names.
 func Open(ctx context.Context, env config.Env) (_ *Engine, err error) {
 	e := &Engine{Settings: config.NewLoader(env), Health: &Health{}, Shared: env.DatabaseURL != "", wake: make(chan struct{}, 1)}
-	if e.Store, err = store.Open(ctx, env.DBPath); err != nil {
+	if env.DatabaseURL != "" {
+		e.Store, err = store.OpenPostgres(ctx, env.DatabaseURL)
+	} else {
+		e.Store, err = store.Open(ctx, env.DBPath)
+	}
+	if err != nil {
 		return nil, err
 	}
-	if e.volatile, err = openVolatile(env.ValkeyURL); err != nil {
+	if e.volatile, err = openVolatile(env.ValkeyURL, e.Store); err != nil {
 		return nil, errors.Join(err, e.Store.Close())
 	}
 	e.runs, _ = lru.New[runSight, memory.Run](4096) // the sizes are valid

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/hot"
+	"github.com/lore/lore/internal/memory/store"
 )
 
 // volatile is what is kept outside the log.
@@ -16,12 +17,15 @@ type volatile struct {
 	valkey  *hot.Valkey // nil unless it carries both
 }
 
-func openVolatile(valkeyURL string) (volatile, error) {
+func openVolatile(valkeyURL string, s *store.Store) (volatile, error) {
 	if valkeyURL != "" {
 		v, err := hot.OpenValkey(valkeyURL)
 		return volatile{v, v, v}, err
 	}
 	m := hot.NewMemory()
+	if s.OnPostgres() {
+		return volatile{lane: store.Lane{Store: s}, limiter: m}, nil
+	}
 	return volatile{lane: m, limiter: m}, nil
 }
 

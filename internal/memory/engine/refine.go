@@ -59,11 +59,21 @@ func (r *Refiner) Refine(ctx context.Context) error {
 	}
 	projects, err := r.engine.Store.Projects(ctx)
 	for _, project := range projects {
-		if failure := guarded(func() error { return cmp.Or(r.refineProject(ctx, project.ID), r.consult(ctx, project)) }); failure != nil {
-			err = failure
-		}
+		failure := r.alone(ctx, project.ID, func(ctx context.Context) error {
+			return cmp.Or(r.refineProject(ctx, project.ID), r.consult(ctx, project))
+		})
+		err = cmp.Or(failure, err)
 	}
 	return err
+}
+
+// alone does work on a project unless another process is at it, so that no call is
+// paid for twice. The work must read what is left to do itself.
+func (r *Refiner) alone(ctx context.Context, project string, work func(context.Context) error) error {
+	return guarded(func() error {
+		_, err := r.engine.Store.Lease(ctx, "refined "+project, work)
+		return err
+	})
 }
 
 func (r *Refiner) refineProject(ctx context.Context, project string) error {
@@ -213,13 +223,16 @@ func (r *Refiner) Collect(ctx context.Context) error {
 	receipts, err := r.engine.Store.Receipts(ctx)
 	for _, receipt := range receipts {
 		if account, ok := r.byID(receipt.Account); ok {
-			err = errors.Join(err, guarded(func() error { return r.collect(ctx, account, receipt) }))
+			err = errors.Join(err, r.alone(ctx, receipt.ProjectID, func(ctx context.Context) error { return r.collect(ctx, account, receipt) }))
 		}
 	}
 	return err
 }
 
 func (r *Refiner) collect(ctx context.Context, account Account, receipt store.Receipt) error {
+	if open, err := r.engine.Store.Receipts(ctx); !slices.Contains(open, receipt) {
+		return err // another process has collected it since
+	}
 	var batch worker.Batch
 	client, err := r.client(account)
 	if err = errors.Join(err, json.Unmarshal([]byte(receipt.Body), &batch)); err != nil {

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/lore/lore/internal/memory"
@@ -46,32 +45,8 @@ func (e *Engine) Extract(ctx context.Context) error { return e.catchUp(ctx, stor
 // Index brings every project's search index up to date with its log.
 func (e *Engine) Index(ctx context.Context) error { return e.catchUp(ctx, store.Indexing, "") }
 
-// eachBehind does some work for each project that has it left to do, or only for the
-// given one. One pass of a kind runs at a time.
-func (e *Engine) eachBehind(ctx context.Context, work store.Work, only string, do func(memory.Project) error) error {
-	select {
-	case e.working[work] <- struct{}{}:
-		defer func() { <-e.working[work] }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	projects, err := e.Store.Behind(ctx, work)
-	for _, project := range projects {
-		if only != "" && project.ID != only {
-			continue
-		}
-		if failure := do(project); failure != nil {
-			err = fmt.Errorf("project %s: %w", project.Name, failure)
-		}
-		if ctx.Err() != nil || errors.Is(err, store.ErrUnavailable) {
-			break
-		}
-	}
-	return err
-}
-
 func (e *Engine) catchUp(ctx context.Context, work store.Work, only string) error {
-	return e.eachBehind(ctx, work, only, func(project memory.Project) error {
+	return e.eachBehind(ctx, work, only, func(ctx context.Context, project memory.Project) error {
 		for done := int64(-1); done < project.LastSeq; {
 			began, writes := time.Now(), e.writes.Load()
 			batch, err := e.Store.NextBatch(ctx, overseer(project.ID), work, batchEvents, batchBytes)
@@ -157,13 +132,16 @@ func (e *Engine) commit(ctx context.Context, work store.Work, batch store.Batch,
 	return e.commit(ctx, work, second, effects[half:])
 }
 
-// Tidy drops the idempotency keys that are old enough.
+// Tidy drops the idempotency keys that are old enough, and the hot keys that have expired.
 func (e *Engine) Tidy(ctx context.Context) error {
 	projects, err := e.Store.Projects(ctx)
 	for i := 0; err == nil && i < len(projects); i++ {
 		err = e.Store.Write(ctx, projects[i].ID, func(ctx context.Context, tx *store.Tx) error {
 			return tx.DropAnswers(ctx, projects[i].ID, tx.Now().Add(-answerLifetime))
 		})
+		if lane, ok := e.volatile.lane.(store.Lane); ok && err == nil {
+			err = lane.Tidy(ctx, projects[i].ID)
+		}
 	}
 	return err
 }

@@ -13,10 +13,10 @@ import (
 
 // seesFact holds for the facts f of r's project and person that r may read.
 func (a *args) seesFact(r memory.Reader) string {
-	project := a.add(r.Project)
+	project := a.add(tenant(r.Project))
 	where := "f.project_id = " + project
 	if r.Personal != "" {
-		where = "f.project_id IN (" + project + ", " + a.add(r.Personal) + ")"
+		where = "f.project_id IN (" + project + ", " + a.add(tenant(r.Personal)) + ")"
 	}
 	return where + a.trusts(r, "f") + a.inScope(r, "f")
 }
@@ -24,7 +24,7 @@ func (a *args) seesFact(r memory.Reader) string {
 // seesShared holds for the states and conflicts that r may read. Only trusted
 // agents make those.
 func (a *args) seesShared(r memory.Reader, t string) string {
-	return t + ".project_id = " + a.add(r.Project) + a.inScope(r, t)
+	return t + ".project_id = " + a.add(tenant(r.Project)) + a.inScope(r, t)
 }
 
 // seesText holds for the events and observations that r may read.
@@ -34,7 +34,7 @@ func (a *args) seesText(r memory.Reader, t string) string {
 
 // seesRun holds for the runs that r may read.
 func (a *args) seesRun(r memory.Reader, t string) string {
-	where := t + ".project_id = " + a.add(r.Project) + a.trusts(r, t)
+	where := t + ".project_id = " + a.add(tenant(r.Project)) + a.trusts(r, t)
 	if !r.Admin {
 		where += fmt.Sprintf(" AND (NOT %[1]s.private OR %[1]s.agent = %[2]s)", t, a.add(r.Agent))
 	}
@@ -68,7 +68,7 @@ func (a *args) inScope(r memory.Reader, t string) (where string) {
 func (a *args) matches(column string, patterns []string) string {
 	globs := make([]string, len(patterns))
 	for i, pattern := range patterns {
-		globs[i] = literalGlob.Replace(pattern)
+		globs[i] = literalGlob.Replace(escape(pattern))
 	}
 	list, _ := json.Marshal(globs)
 	return "EXISTS (SELECT 1 FROM json_each(" + a.add(string(list)) + ") WHERE " + column + " GLOB value)"

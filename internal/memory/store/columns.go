@@ -139,10 +139,13 @@ func unescape(text string) string {
 func storable(args []any) []any {
 	args = slices.Clone(args)
 	for i, arg := range args {
-		if text, ok := arg.(string); ok {
+		switch text := arg.(type) {
+		case string:
 			if escaped := escape(text); escaped != text {
 				args[i] = escaped
 			}
+		case tenant:
+			args[i] = tenant(escape(string(text)))
 		}
 	}
 	return args

@@ -47,15 +47,15 @@ func (tx *Tx) AddObservation(ctx context.Context, o memory.Observation, from int
 	if _, err := tx.audience(ctx, o.ProjectID, "", memory.Normal, scopes, false); err != nil { // for the predicate to find the scopes
 		return err
 	}
-	num, err := one(ctx, tx.View, value[int64], `
+	err = tx.exec(ctx, `
 		INSERT INTO observations (id, project_id, run_id, agent, private, generation, digest, author, refining, tags, first_seq, last_seq, scopes, time, text, trust)
 		SELECT $1, project_id, id, agent, private, $3, $4, '', '', $5, $6, $7, $8, $9, $10, $11
-		FROM runs WHERE id = $2 RETURNING num`,
+		FROM runs WHERE id = $2`,
 		o.ID, o.RunID, o.Generation, o.Digest.String(), o.Tags, o.FirstSeq, o.LastSeq, scopesColumn(&scopes), timeColumn(&o.Time), o.Text, string(trust))
 	if err != nil {
 		return err
 	}
-	return tx.exec(ctx, `INSERT INTO observations_search (rowid, terms) VALUES ($1, $2)`, num, terms)
+	return tx.dialect.index(ctx, tx, "observations", o.ID, terms)
 }
 
 // FirstGeneration lists a run's observations on events after a seq, oldest first.
@@ -95,7 +95,10 @@ func (tx *Tx) Refine(ctx context.Context, id, author, text, terms string) error 
 	if err != nil || len(nums) == 0 {
 		return err
 	}
-	return tx.exec(ctx, `INSERT OR REPLACE INTO observations_search (rowid, terms) VALUES ($1, $2)`, nums[0], terms)
+	if err := tx.dialect.unindex(ctx, tx, "observations", id); err != nil {
+		return err
+	}
+	return tx.dialect.index(ctx, tx, "observations", id, terms)
 }
 
 // A Receipt is a batch that was submitted to a provider.

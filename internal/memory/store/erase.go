@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/lore/lore/internal/memory"
 )
@@ -19,7 +18,7 @@ func (tx *Tx) Bury(ctx context.Context, project string, h memory.Hash) error {
 
 // Buried reports whether the project has a tombstone for h from seq or later.
 func (v View) Buried(ctx context.Context, project string, h memory.Hash, seq int64) (bool, error) {
-	return v.exists(ctx, `SELECT 1 FROM tombstones WHERE project_id = $1 AND hash = $2 AND seq >= $3`, project, h.String(), seq)
+	return v.exists(ctx, `SELECT 1 FROM tombstones WHERE project_id = $1 AND hash = $2 AND seq >= $3`, tenant(project), h.String(), seq)
 }
 
 // An Erasure removes things from one project, with whatever derives from them
@@ -62,7 +61,7 @@ func (e *Erasure) steps(ctx context.Context, id string, texts ...string) error {
 // Fact erases every version of a fact, and the statements that only gave it.
 // Conversations that state it stay.
 func (e *Erasure) Fact(ctx context.Context, id string) error {
-	versions, err := all(ctx, e.tx.View, factFields, `SELECT `+factColumns+` FROM facts f WHERE f.project_id = $1 AND f.id = $2`, e.project, id)
+	versions, err := all(ctx, e.tx.View, factFields, `SELECT `+factColumns+` FROM facts f WHERE +f.project_id = $1 AND f.id = $2`, e.project, id)
 	if err != nil || len(versions) == 0 {
 		return err
 	}
@@ -120,9 +119,11 @@ func (e *Erasure) event(ctx context.Context, id string) error {
 			return err
 		}
 	}
+	if err := e.tx.dialect.unindex(ctx, e.tx, "events", id); err != nil {
+		return err
+	}
 	err = e.steps(ctx, id,
 		`INSERT INTO tombstones SELECT project_id, hash, seq FROM events WHERE project_id = $1 AND id = $2 ON CONFLICT DO NOTHING`,
-		`DELETE FROM events_search WHERE rowid IN (SELECT num FROM events WHERE project_id = $1 AND id = $2)`,
 		`DELETE FROM events WHERE project_id = $1 AND id = $2`)
 	if err != nil {
 		return err
@@ -151,13 +152,12 @@ func (e *Erasure) versions(ctx context.Context, fact, event string) error {
 // Observation erases an observation.
 func (e *Erasure) Observation(ctx context.Context, id string) error {
 	e.Observations++
-	err := e.steps(ctx, id,
-		`DELETE FROM observations_search WHERE rowid IN (SELECT num FROM observations WHERE project_id = $1 AND id = $2)`,
-		`DELETE FROM observations WHERE project_id = $1 AND id = $2`)
-	if err != nil {
-		return err
-	}
-	return e.tx.voidPlansQuoting(ctx, memory.ObservationPrefix+id)
+	return e.each(ctx, func(ctx context.Context, id string) error {
+		if err := e.tx.dialect.unindex(ctx, e.tx, "observations", id); err != nil {
+			return err
+		}
+		return errors.Join(e.steps(ctx, id, `DELETE FROM observations WHERE project_id = $1 AND id = $2`), e.tx.voidPlansQuoting(ctx, memory.ObservationPrefix+id))
+	}, `SELECT id FROM observations WHERE project_id = $1 AND id = $2`, id)
 }
 
 // Run erases the text of a run, and of the forks and sub-agents that came of it
@@ -187,7 +187,7 @@ func (e *Erasure) runText(ctx context.Context, id string) error {
 		return err
 	}
 	err = e.steps(ctx, id, `UPDATE runs SET name = '' WHERE project_id = $1 AND id = $2`, `UPDATE traces SET query = '' WHERE project_id = $1 AND run_id = $2`)
-	return errors.Join(err, e.tx.voidPlan(ctx, id))
+	return errors.Join(err, e.tx.voidPlan(ctx, e.project, id))
 }
 
 // AllFacts erases the project's knowledge.
@@ -221,33 +221,4 @@ func (e *Erasure) AllRuns(ctx context.Context) error {
 // AllObservations erases the project's observations.
 func (e *Erasure) AllObservations(ctx context.Context) error {
 	return e.each(ctx, e.Observation, `SELECT id FROM observations WHERE project_id = $1`)
-}
-
-// Scrub removes the traces that erased rows leave behind: their terms in the
-// search indexes, and old pages in the write-ahead log.
-func (s *Store) Scrub(ctx context.Context) error {
-	err := s.Write(ctx, "", func(ctx context.Context, tx *Tx) error {
-		for _, index := range []string{"events_search", "observations_search"} {
-			if err := tx.exec(ctx, fmt.Sprintf(`INSERT INTO %[1]s (%[1]s) VALUES ('optimize')`, index)); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return fmt.Errorf("rebuild search indexes: %w", err)
-	}
-	return s.Checkpoint(ctx)
-}
-
-// Checkpoint is the part of Scrub that is enough for facts, which no index holds.
-func (s *Store) Checkpoint(ctx context.Context) error {
-	var busy, pages, moved int
-	if err := s.writer.db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &pages, &moved); err != nil {
-		return fmt.Errorf("empty write-ahead log: %w", err)
-	}
-	if busy != 0 {
-		return fmt.Errorf("another program is using %s, so the erased text stays in its write-ahead log until that program closes it", s.Path)
-	}
-	return nil
 }

@@ -67,7 +67,7 @@ func (v View) factsAt(ctx context.Context, r memory.Reader, f FactFilter, hits [
 		nums[i] = hit.Row
 	}
 	var a args
-	text := `SELECT ` + factColumns + `, f.num FROM facts f NOT INDEXED WHERE ` + among(&a, "f.num", nums) + ` AND ` + a.seesFact(r) + f.where(&a)
+	text := `SELECT ` + factColumns + `, f.num FROM facts f NOT INDEXED WHERE ` + among(&a, "f.num", nums) + ` AND +` + a.seesFact(r) + f.where(&a)
 	err = each(ctx, v, func(n *numbered) []any { return append(factFields(&n.Fact), &n.num) }, func(n numbered) { found[n.num] = n.Fact }, text, a...)
 	for _, hit := range hits {
 		if fact, ok := found[hit.Row]; ok {
@@ -142,7 +142,7 @@ func (f *followed) at(ctx context.Context, v View, project string, now memory.Re
 	load := func(index *lexicon.Index, statuses string, after int64) error {
 		return each(ctx, v, func(d *lexicon.Version) []any { return []any{&d.Row, &d.ID, &d.Revision, &d.Audience, &d.Terms} }, index.Add, `
 			SELECT f.num, f.id, f.revision, `+audienceOf("f")+`, f.terms FROM facts f
-			WHERE f.project_id = $1 AND f.revision > $2 AND f.status IN (`+statuses+`) ORDER BY f.revision`, project, after)
+			WHERE f.project_id = $1 AND f.revision > $2 AND f.status IN (`+statuses+`) ORDER BY f.revision`, tenant(project), after)
 	}
 	overtaken := f.index != nil && (now.Losses < f.losses || now.Project < f.base)
 	if f.index != nil && !overtaken && now.Losses == f.losses && !f.index.Bloated() {

@@ -11,7 +11,7 @@ import (
 func (v View) FileDirs(ctx context.Context, r memory.Reader) ([]string, error) {
 	return all(ctx, v, value[string], `
 		SELECT dir FROM file_entries WHERE project_id = $1
-		UNION SELECT dir FROM facts WHERE project_id = $1 AND status = 'live' AND dir <> '' ORDER BY dir`, r.Project)
+		UNION SELECT dir FROM facts WHERE project_id = $1 AND status = 'live' AND dir <> '' ORDER BY dir`, tenant(r.Project))
 }
 
 // FileFacts returns the live facts that were learned in a worktree, or have one of the ids.
@@ -33,7 +33,7 @@ func (v View) FileEntries(ctx context.Context, r memory.Reader, dir string) (map
 		hash memory.Hash
 	}
 	list, err := all(ctx, v, func(e *entry) []any { return []any{&e.id, hashColumn(&e.hash)} },
-		`SELECT fact_id, hash FROM file_entries WHERE project_id = $1 AND dir = $2`, r.Project, dir)
+		`SELECT fact_id, hash FROM file_entries WHERE project_id = $1 AND dir = $2`, tenant(r.Project), dir)
 	entries := make(map[string]memory.Hash, len(list))
 	for _, e := range list {
 		entries[e.id] = e.hash

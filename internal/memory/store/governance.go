@@ -105,5 +105,5 @@ func (tx *Tx) AddAudit(ctx context.Context, project string, r memory.Audit) erro
 func (v View) Audits(ctx context.Context, project string, p Paging) (Page[memory.Audit], error) {
 	return page(ctx, v, func(r *memory.Audit) []any {
 		return []any{&r.ID, timeColumn(&r.Time), &r.Agent, &r.KeyID, &r.Action, &r.Subject, &r.Detail}
-	}, `id, time, agent, key_id, action, subject, detail`, `FROM audit WHERE project_id = $1`, args{project}, order[int64]{"num", true}, p)
+	}, `id, time, agent, key_id, action, subject, detail`, `FROM audit WHERE project_id = $1`, args{tenant(project)}, order[int64]{"num", true}, p)
 }

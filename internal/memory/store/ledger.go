@@ -74,7 +74,7 @@ type Total struct {
 // A LedgerFilter narrows the ledger.
 type LedgerFilter struct {
 	Project string // empty for all
-	Root    string // only the session of this root run, if not empty
+	Root    string // only the session of this root run of the project, if not empty
 	Since   time.Time
 }
 
@@ -87,12 +87,13 @@ func (v View) Totals(ctx context.Context, f LedgerFilter, by Grouping) ([]Total,
 		key = "l." + string(by)
 	}
 	if f.Project != "" {
-		where += ` AND l.project_id = ` + a.add(f.Project)
+		where += ` AND l.project_id = ` + a.add(tenant(f.Project))
 	}
-	text := `SELECT key, sum(theirs AND purpose <> 'recall'), sum(NOT priced), sum(cut <> ''), sum(miss <> ''),
+	text := `SELECT key, count(*) FILTER (WHERE theirs = 1 AND purpose <> 'recall'), count(*) FILTER (WHERE NOT priced),
+			count(*) FILTER (WHERE cut <> ''), count(*) FILTER (WHERE miss <> ''),
 			sum(theirs * input), sum(theirs * cache_read), sum(theirs * cache_write), sum(theirs * output),
-			sum(theirs * cost), sum((NOT theirs) * cost), sum(direct_tokens), sum(direct_cost), sum(direct_cost - cost)
-		FROM (SELECT ` + key + ` AS key, l.purpose NOT IN ('worker', 'warming') AS theirs, l.* FROM ledger l WHERE ` + where + `)
+			sum(theirs * cost), sum((1 - theirs) * cost), sum(direct_tokens), sum(direct_cost), sum(direct_cost - cost)
+		FROM (SELECT ` + key + ` AS key, CASE WHEN l.purpose IN ('worker', 'warming') THEN 0 ELSE 1 END AS theirs, l.* FROM ledger l WHERE ` + where + `) bills
 		GROUP BY key ORDER BY max(time) DESC, key`
 	return all(ctx, v, func(t *Total) []any {
 		return []any{&t.Key, &t.Requests, &t.Unpriced, &t.Cuts, &t.Misses, &t.Input, &t.CacheRead, &t.CacheWrite, &t.Output,

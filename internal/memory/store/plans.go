@@ -11,6 +11,11 @@ import (
 // PutPlan stores a run's plan with the prefixed ids of what it quotes. If one of
 // those is already gone, the plan is stored void, as erasing would have left it.
 func (tx *Tx) PutPlan(ctx context.Context, r memory.Reader, run string, body []byte, quotes []string) error {
+	if r.Personal != "" { // or else a personal fact could be erased between the check and the commit
+		if err := tx.conn.steady(ctx, r.Personal); err != nil {
+			return err
+		}
+	}
 	before, err := all(ctx, tx.View, value[string], `SELECT quoted_id FROM plan_quotes WHERE run_id = $1`, run)
 	if err != nil {
 		return err
@@ -23,8 +28,8 @@ func (tx *Tx) PutPlan(ctx context.Context, r memory.Reader, run string, body []b
 		if stale[id] {
 			delete(stale, id)
 		} else if visible, err := tx.Visible(ctx, r, id); err != nil || !visible {
-			return cmp.Or(err, tx.voidPlan(ctx, run))
-		} else if err := tx.exec(ctx, `INSERT INTO plan_quotes VALUES ($1, $2)`, run, id); err != nil {
+			return cmp.Or(err, tx.voidPlan(ctx, r.Project, run))
+		} else if err := tx.exec(ctx, `INSERT INTO plan_quotes VALUES ($1, $2, $3)`, run, id, r.Project); err != nil {
 			return err
 		}
 	}
@@ -36,21 +41,22 @@ func (tx *Tx) PutPlan(ctx context.Context, r memory.Reader, run string, body []b
 	return tx.exec(ctx, `INSERT INTO plans VALUES ($1, $2) ON CONFLICT (run_id) DO UPDATE SET body = excluded.body`, run, string(body))
 }
 
-func (tx *Tx) voidPlan(ctx context.Context, run string) error {
+func (tx *Tx) voidPlan(ctx context.Context, project, run string) error {
 	if err := tx.exec(ctx, `DELETE FROM plan_quotes WHERE run_id = $1`, run); err != nil {
 		return err
 	}
-	return tx.exec(ctx, `INSERT INTO plans VALUES ($1, '') ON CONFLICT (run_id) DO UPDATE SET body = ''`, run)
+	return tx.exec(ctx, `INSERT INTO plans SELECT id, '' FROM runs WHERE id = $1 AND project_id = $2 ON CONFLICT (run_id) DO UPDATE SET body = ''`, run, tenant(project))
 }
 
-// voidPlansQuoting empties the plans that hold the text behind a prefixed id.
+// voidPlansQuoting empties the plans that hold the text behind a prefixed id. Those
+// that quote a personal fact are in other projects.
 func (tx *Tx) voidPlansQuoting(ctx context.Context, id string) error {
-	runs, err := all(ctx, tx.View, value[string], `SELECT run_id FROM plan_quotes WHERE quoted_id = $1`, id)
+	runs, err := all(ctx, tx.View, func(r *memory.Run) []any { return []any{&r.ProjectID, &r.ID} }, `SELECT project_id, run_id FROM plan_quotes WHERE quoted_id = $1`, id)
 	if err != nil {
 		return err
 	}
 	for _, run := range runs {
-		if err := tx.voidPlan(ctx, run); err != nil {
+		if err := tx.voidPlan(ctx, run.ProjectID, run.ID); err != nil {
 			return err
 		}
 	}

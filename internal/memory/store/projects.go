@@ -82,7 +82,7 @@ func (v View) Position(ctx context.Context, project string) (Position, error) {
 	}, `SELECT coalesce(p.last_seq, 0), coalesce(p.extracted_seq, 0),
 			coalesce((SELECT logged_at FROM events WHERE project_id = $1 AND seq > p.extracted_seq ORDER BY seq LIMIT 1), ''),
 			coalesce((SELECT min(expires_at) FROM states WHERE project_id = $1 AND expires_at <> ''), '')
-		FROM (SELECT 1) AS always LEFT JOIN projects p ON p.id = $1`, project)
+		FROM (SELECT 1) AS always LEFT JOIN projects p ON p.id = $1`, tenant(project))
 }
 
 // Counts is how much a project holds.

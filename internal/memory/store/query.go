@@ -36,7 +36,11 @@ func (a *args) and(column, value string) string {
 // among matches a column against any number of values, with one SQL text.
 func among[T int64 | string](a *args, column string, values []T) string {
 	list, _ := json.Marshal(append([]T{}, values...))
-	return column + " IN (SELECT value FROM json_each(" + a.add(string(list)) + "))"
+	element := "value"
+	if _, numbers := any(values).([]int64); numbers {
+		element = "CAST(value AS BIGINT)"
+	}
+	return column + " IN (SELECT " + element + " FROM json_each(" + a.add(string(list)) + "))"
 }
 
 // limit returns a LIMIT clause. Zero means no limit.

@@ -45,7 +45,7 @@ func (tx *Tx) PutChoices(ctx context.Context, r memory.Run, c memory.Choices) er
 // Choices returns the choices for the session with the given root run, if it has any.
 func (v View) Choices(ctx context.Context, r memory.Reader, root string) (memory.Choices, error) {
 	return one(ctx, v, func(c *memory.Choices) []any { return []any{&c.Amnesia, &c.HadAmnesia, &c.Warm} },
-		`SELECT amnesia, had_amnesia, warm FROM choices WHERE root_id = $1 AND project_id = $2`, root, r.Project)
+		`SELECT amnesia, had_amnesia, warm FROM choices WHERE root_id = $1 AND project_id = $2`, root, tenant(r.Project))
 }
 
 // Run returns the run whose id starts with id, or else the first run of the

@@ -3,161 +3,74 @@ package store
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
-	"sync"
+	"strings"
 
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
+	"github.com/gofrs/flock"
 )
 
-// A conn is one connection, which prepares each SQL text once.
-type conn struct {
-	*sql.Conn
-	prepared map[string]*sql.Stmt
-	broken   bool // a statement failed, which may have left a transaction open
+// sqliteFile is the dialect of SQLite.
+type sqliteFile struct {
+	path             string
+	reading, writing *sql.DB
 }
 
-// maxPrepared bounds a connection's statements, whose texts vary with their filters.
-const maxPrepared = 512
+// line puts all writes in one, since the file has one lock.
+func (sqliteFile) line(string) string { return "" }
 
-func dial(ctx context.Context, db *sql.DB) (*conn, error) {
-	c, err := db.Conn(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
+func (sqliteFile) ranking(a *args, _ string, s Search, table, t, where string) (string, args) {
+	// Every term is quoted, so that none is ever read as query syntax.
+	quoted := make([]string, len(s.Terms))
+	for i, term := range s.Terms {
+		quoted[i] = `"` + strings.ReplaceAll(term, `"`, `""`) + `"`
 	}
-	return &conn{Conn: c, prepared: map[string]*sql.Stmt{}}, nil
+	match := strings.Join(quoted, [...]string{Phrase: " + ", AllTerms: " AND ", AnyTerm: " OR "}[s.Need])
+	return fmt.Sprintf(`SELECT %[2]s.num, bm25(%[1]s_search) AS score FROM %[1]s_search CROSS JOIN %[1]s %[2]s ON %[2]s.num = %[1]s_search.rowid
+		WHERE %[1]s_search MATCH %[3]s AND %[4]s`, table, t, a.add(match), where), nil
 }
 
-func (c *conn) prepare(ctx context.Context, text string) (*sql.Stmt, error) {
-	if stmt, ok := c.prepared[text]; ok {
-		return stmt, nil
-	}
-	if len(c.prepared) >= maxPrepared {
-		c.forget()
-	}
-	stmt, err := c.PrepareContext(ctx, text)
-	if err == nil {
-		c.prepared[text] = stmt
-	}
-	return stmt, err
+func (sqliteFile) index(ctx context.Context, tx *Tx, table, id, terms string) error {
+	return tx.exec(ctx, `INSERT INTO `+table+`_search (rowid, terms) VALUES ((SELECT num FROM `+table+` WHERE id = $1), $2)`, id, terms)
 }
 
-func (c *conn) forget() {
-	for text, stmt := range c.prepared {
-		stmt.Close()
-		delete(c.prepared, text)
-	}
+func (sqliteFile) unindex(ctx context.Context, tx *Tx, table, id string) error {
+	return tx.exec(ctx, `DELETE FROM `+table+`_search WHERE rowid IN (SELECT num FROM `+table+` WHERE id = $1)`, id)
 }
 
-func (c *conn) exec(ctx context.Context, text string, args []any) error {
-	stmt, err := c.prepare(ctx, text)
-	if err == nil {
-		_, err = stmt.ExecContext(ctx, args...)
-	}
-	return c.failed(err)
-}
-
-func (c *conn) query(ctx context.Context, text string, args []any, row func() []any) error {
-	stmt, err := c.prepare(ctx, text)
-	if err != nil {
-		return c.failed(err)
-	}
-	rows, err := stmt.QueryContext(ctx, args...)
-	if err != nil {
-		return c.failed(err)
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := rows.Scan(row()...); err != nil {
-			return c.failed(err)
+func (f sqliteFile) scrub(ctx context.Context, s *Store) error {
+	err := s.Write(ctx, "", func(ctx context.Context, tx *Tx) error {
+		for _, index := range []string{"events_search", "observations_search"} {
+			if err := tx.exec(ctx, fmt.Sprintf(`INSERT INTO %[1]s (%[1]s) VALUES ('optimize')`, index)); err != nil {
+				return err
+			}
 		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("rebuild search indexes: %w", err)
 	}
-	return c.failed(rows.Err())
+	return f.checkpoint(ctx, s)
 }
 
-// failed tells the database's failures from the statement's.
-func (c *conn) failed(err error) error {
-	c.broken = c.broken || err != nil
-	if e, ok := errors.AsType[*sqlite.Error](err); ok {
-		switch e.Code() & 0xff {
-		case sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR,
-			sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOMEM:
-			return fmt.Errorf("%w: %w", ErrUnavailable, err)
-		}
+func (f sqliteFile) checkpoint(ctx context.Context, _ *Store) error {
+	var busy, pages, moved int
+	if err := f.writing.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &pages, &moved); err != nil {
+		return fmt.Errorf("empty write-ahead log: %w", err)
 	}
-	return err
-}
-
-// close rolls back whatever is left.
-func (c *conn) close() {
-	c.forget()
-	_ = c.Raw(func(any) error { return driver.ErrBadConn }) // closes it instead of pooling it
-}
-
-// A pool lends connections to readers, the most recently used first. That of
-// database/sql would prepare a snapshot's statements on a second connection, and
-// deadlock when every one is in a snapshot.
-type pool struct {
-	db    *sql.DB
-	turns chan struct{}
-
-	mu     sync.Mutex
-	idle   []*conn
-	closed bool
-}
-
-func newPool(db *sql.DB, size int) *pool { return &pool{db: db, turns: make(chan struct{}, size)} }
-
-func (p *pool) with(ctx context.Context, use func(*conn) error) (err error) {
-	select {
-	case p.turns <- struct{}{}:
-		defer func() { <-p.turns }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if busy != 0 {
+		return fmt.Errorf("another program is using %s, so the erased text stays in its write-ahead log until that program closes it", f.path)
 	}
-	c := p.take()
-	if c == nil {
-		if c, err = dial(ctx, p.db); err != nil {
-			return err
-		}
-	}
-	finished := false
-	defer func() { p.put(c, finished) }()
-	err, finished = use(c), true
-	return err
+	return nil
 }
 
-func (p *pool) take() (c *conn) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if n := len(p.idle); n > 0 {
-		c, p.idle = p.idle[n-1], p.idle[:n-1]
+// lease locks one file, whatever the name. The system frees it when its holder dies.
+func (f sqliteFile) lease(context.Context, string, func()) (func(), error) {
+	lock := flock.New(f.path + ".lease")
+	if locked, err := lock.TryLock(); !locked {
+		return nil, err
 	}
-	return c
+	return func() { lock.Close() }, nil
 }
 
-func (p *pool) put(c *conn, sound bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if !sound || c.broken || p.closed {
-		c.close()
-	} else {
-		p.idle = append(p.idle, c)
-	}
-}
-
-func (p *pool) query(ctx context.Context, text string, args []any, row func() []any) error {
-	return p.with(ctx, func(c *conn) error { return c.query(ctx, text, args, row) })
-}
-
-func (p *pool) close() error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, c := range p.idle {
-		c.close()
-	}
-	p.idle, p.closed = nil, true
-	return p.db.Close()
-}
+func (f sqliteFile) close() error { return errors.Join(f.reading.Close(), f.writing.Close()) }

@@ -1,4 +1,4 @@
-// Package store keeps Lore's memory in SQL.
+// Package store keeps Lore's memory in SQL, on SQLite or Postgres.
 //
 // Writes go through Store.Write, which commits them in groups. Every read of
 // stored text takes a memory.Reader and compiles it into the query.
@@ -7,16 +7,25 @@ package store
 import (
 	"cmp"
 	"context"
+	"embed"
 	"errors"
 )
+
+//go:embed migrations
+var migrations embed.FS
+
+// ErrNewer means that a later release of Lore made the database.
+var ErrNewer = errors.New("a newer Lore made this database; upgrade Lore to open it")
+
+const maxReaders = 8
 
 // A Store is an open database. It is safe for concurrent use, also by several
 // processes.
 type Store struct {
 	View
 
-	// Path is the file in use. Foreign is the file that was asked for, when
-	// another program made it and it was left alone.
+	// Path is the file in use, or the server's URL without its password. Foreign is
+	// the file that was asked for, when another program made it and it was left alone.
 	Path, Foreign string
 
 	readers *pool
@@ -25,19 +34,30 @@ type Store struct {
 
 // Close waits for the writes in progress and closes the database.
 func (s *Store) Close() error {
-	return errors.Join(s.readers.close(), s.writer.close())
+	s.writer.close()
+	s.readers.close()
+	return s.dialect.close()
 }
+
+// OnPostgres reports whether the database is one that other machines may share.
+func (s *Store) OnPostgres() bool {
+	_, ok := s.dialect.(*postgres)
+	return ok
+}
+
+// Scrub removes the traces that erased rows leave behind. On SQLite those are their terms
+// in the search indexes, and old pages in the write-ahead log. Postgres is vacuumed.
+func (s *Store) Scrub(ctx context.Context) error { return s.dialect.scrub(ctx, s) }
+
+// Checkpoint is the part of Scrub that is enough for facts, which no index holds.
+func (s *Store) Checkpoint(ctx context.Context) error { return s.dialect.checkpoint(ctx, s) }
 
 // A View reads: the committed state when it is a Store's, one moment of it in a
 // Snapshot, and the transaction's own when it is a Tx's.
 type View struct {
 	on       querier
+	dialect  dialect
 	lexicons *lexicons // nil in a Tx, whose facts may never be committed
-}
-
-// A querier runs a query. For each row it calls row, and scans into what that returns.
-type querier interface {
-	query(ctx context.Context, text string, args []any, row func() []any) error
 }
 
 // Snapshot calls read with a View in which no write is seen to happen. It holds a
@@ -47,19 +67,19 @@ func (v View) Snapshot(ctx context.Context, read func(context.Context, View) err
 	if !ok {
 		return read(ctx, v) // it is one already
 	}
-	return readers.with(ctx, func(c *conn) error {
+	return readers.with(ctx, func(c *loan) error {
 		// Its reads are short, and watching ctx for each would cost more than it saves.
 		ctx := context.WithoutCancel(ctx)
-		if err := c.exec(ctx, "BEGIN", nil); err != nil {
+		if err := c.beginRead(ctx); err != nil {
 			return err
 		}
-		err := read(ctx, View{c, v.lexicons})
-		return cmp.Or(err, c.exec(ctx, "ROLLBACK", nil))
+		err := read(ctx, View{c, v.dialect, v.lexicons})
+		return cmp.Or(err, c.rollback(ctx))
 	})
 }
 
 // Ping reports whether the database can be read.
 func (v View) Ping(ctx context.Context) error {
-	_, err := v.exists(ctx, `SELECT 1 FROM projects`)
+	_, err := all(ctx, v, value[int], `SELECT 1 FROM projects LIMIT 1`)
 	return err
 }

@@ -19,7 +19,7 @@ func (tx *Tx) AddTrace(ctx context.Context, t memory.Trace) error {
 // ownTraces holds for the packs that were shown to r, or for an admin to anyone. A
 // query is its reader's text, and the ids tell what that reader may see.
 func (a *args) ownTraces(r memory.Reader) string {
-	where := `t.project_id = ` + a.add(r.Project)
+	where := `t.project_id = ` + a.add(tenant(r.Project))
 	if !r.Admin {
 		where += ` AND t.agent = ` + a.add(r.Agent)
 	}
@@ -62,7 +62,7 @@ func (tx *Tx) AddAnswer(ctx context.Context, project string, a Answer) error {
 // Answer returns the answer under a key.
 func (v View) Answer(ctx context.Context, project string, key memory.Hash) (Answer, error) {
 	return one(ctx, v, func(a *Answer) []any { return []any{hashColumn(&a.Key), hashColumn(&a.Request), &a.Body} },
-		`SELECT key, request, body FROM answers WHERE project_id = $1 AND key = $2`, project, key.String())
+		`SELECT key, request, body FROM answers WHERE project_id = $1 AND key = $2`, tenant(project), key.String())
 }
 
 // DropAnswers forgets the idempotency keys from before a time.

@@ -13,20 +13,15 @@ import (
 // from a project's counters, which are stored when the transaction ends.
 type Tx struct {
 	View
-	conn *conn
-	now  time.Time
+	conn    conn
+	project string // of the current write
+	now     time.Time
 	// spoilt is set once the current write cannot fail without taking the
 	// transaction with it: it has changed something, or a statement has failed.
 	spoilt bool
 
 	heads map[string]*head // of this transaction's projects
 	memos map[memoKey]any  // they outlast it
-}
-
-func newTx(c *conn) *Tx {
-	tx := &Tx{conn: c, heads: map[string]*head{}, memos: map[memoKey]any{}}
-	tx.on = tx
-	return tx
 }
 
 // Now is the time of everything that the transaction stores.
@@ -83,7 +78,6 @@ func (tx *Tx) countLoss(ctx context.Context, project string) error {
 }
 
 func (tx *Tx) saveHeads(ctx context.Context) error {
-	defer clear(tx.heads)
 	for project, h := range tx.heads {
 		if h.counters != h.stored {
 			err := tx.exec(ctx, `UPDATE projects SET last_seq = $2, stated_seq = $3, revision = $4, losses = $5 WHERE id = $1`, project, h.seq, h.stated, h.revision, h.losses)

@@ -24,6 +24,11 @@ func (v View) Behind(ctx context.Context, w Work) ([]memory.Project, error) {
 	return all(ctx, v, projectFields, selectProjects+`WHERE p.`+w.checkpoint()+` < p.last_seq`)
 }
 
+// Reached reports whether some work has come as far as a seq in a project.
+func (v View) Reached(ctx context.Context, w Work, project string, seq int64) (bool, error) {
+	return v.exists(ctx, `SELECT 1 FROM projects WHERE id = $1 AND `+w.checkpoint()+` >= $2`, project, seq)
+}
+
 // A Batch is a stretch of a project's log, (From, To], without what was erased.
 type Batch struct {
 	Project  string
@@ -39,9 +44,9 @@ func (v View) NextBatch(ctx context.Context, r memory.Reader, w Work, maxEvents,
 			SELECT min(seq) FROM (
 				SELECT seq, sum(octet_length(text)) OVER (ORDER BY seq) AS bytes FROM events
 				WHERE project_id = p.id AND seq > p.`+w.checkpoint()+` AND seq <= p.`+w.checkpoint()+` + $2
-			) WHERE bytes >= $3
-		), min(p.last_seq, p.`+w.checkpoint()+` + $2))
-		FROM projects p WHERE p.id = $1`, r.Project, maxEvents, maxBytes)
+			) sizes WHERE bytes >= $3
+		), CASE WHEN p.last_seq < p.`+w.checkpoint()+` + $2 THEN p.last_seq ELSE p.`+w.checkpoint()+` + $2 END)
+		FROM projects p WHERE p.id = $1`, tenant(r.Project), maxEvents, maxBytes)
 	if err != nil {
 		return b, err
 	}

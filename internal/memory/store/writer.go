@@ -1,17 +1,15 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 )
-
-// ErrUnavailable wraps the failures that are the database's and not the write's:
-// it is locked, full, unreadable or closed. The same write may succeed later.
-var ErrUnavailable = errors.New("database unavailable")
 
 // maxGroup bounds how many writes share one commit.
 const maxGroup = 128
@@ -23,18 +21,24 @@ const maxGroup = 128
 //
 // Concurrent calls share a commit, but fail alone. When one fails after changing
 // something, the transaction is dropped and the others run again. So fn must be
-// safe to run twice, and should refuse before it changes anything.
+// safe to run twice, and should refuse before it changes anything. A change that
+// the database refuses may be reported only by a later call, or by Write.
 func (s *Store) Write(ctx context.Context, project string, fn func(context.Context, *Tx) error) error {
 	w := &write{project: project, fn: fn, done: make(chan struct{})}
-	select {
-	case s.writer.queue <- w:
-		<-w.done
-		return w.err
-	case <-s.writer.quit:
-		return fmt.Errorf("%w: closed", ErrUnavailable)
-	case <-ctx.Done():
-		return fmt.Errorf("%w: %w", ErrUnavailable, ctx.Err())
+	if err := ctx.Err(); err != nil {
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	} else if !s.writer.enqueue(w) {
+		return errClosed
 	}
+	select {
+	case <-w.done:
+	case <-ctx.Done():
+		if w.claim() {
+			return fmt.Errorf("%w: %w", ErrUnavailable, ctx.Err())
+		}
+		<-w.done
+	}
+	return w.err
 }
 
 // Committed returns a channel that closes when this process next commits.
@@ -43,97 +47,110 @@ func (s *Store) Committed() <-chan struct{} { return *s.writer.committed.Load() 
 type write struct {
 	project string
 	fn      func(context.Context, *Tx) error
+	claimed atomic.Bool // by the writer to run it, or by its caller to take it back
 	err     error
 	done    chan struct{}
 }
 
-// writer owns the one connection that writes.
-type writer struct {
-	db      *sql.DB
-	tx      *Tx // nil until needed, and after a failure
-	queue   chan *write
-	quit    chan struct{}
-	stopped chan struct{}
+func (w *write) claim() bool { return w.claimed.CompareAndSwap(false, true) }
 
+// A writer commits the writes of each line in order, and those of different lines
+// side by side.
+type writer struct {
+	dialect   dialect
+	conns     *pool
 	committed atomic.Pointer[chan struct{}]
+	draining  sync.WaitGroup
+
+	mu      sync.Mutex
+	waiting map[string][]*write // has a line's name while that is being drained
+	closed  bool
 }
 
-func startWriter(db *sql.DB) *writer {
-	w := &writer{db: db, queue: make(chan *write), quit: make(chan struct{}), stopped: make(chan struct{})}
+func newWriter(d dialect, conns *pool) *writer {
+	w := &writer{dialect: d, conns: conns, waiting: map[string][]*write{}}
 	w.committed.Store(new(make(chan struct{})))
-	go w.loop()
 	return w
 }
 
-func (w *writer) close() error {
-	close(w.quit)
-	<-w.stopped
-	return w.db.Close()
+func (w *writer) close() {
+	w.mu.Lock()
+	w.closed = true
+	w.mu.Unlock()
+	w.draining.Wait()
+	w.conns.close()
 }
 
-func (w *writer) loop() {
-	defer close(w.stopped)
-	defer w.disconnect()
-	for {
-		select {
-		case <-w.quit:
-			return
-		case first := <-w.queue:
-			w.settle(context.Background(), w.gather(first))
+func (w *writer) enqueue(next *write) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		return false
+	}
+	line := w.dialect.line(next.project)
+	if _, draining := w.waiting[line]; !draining {
+		w.draining.Go(func() { w.drain(line) })
+	}
+	w.waiting[line] = append(w.waiting[line], next)
+	return true
+}
+
+// gather takes the writes that queued up during the last commit.
+func (w *writer) gather(line string) []*write {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	round := w.waiting[line]
+	if w.waiting[line] = nil; round == nil {
+		delete(w.waiting, line)
+	}
+	return round
+}
+
+func (w *writer) drain(line string) {
+	for round := w.gather(line); round != nil; round = w.gather(line) {
+		var outage error
+		for group := range slices.Chunk(round, maxGroup) {
+			group = slices.DeleteFunc(group, func(w *write) bool { return !w.claim() })
+			outage = w.settle(context.Background(), group, outage)
 			close(*w.committed.Swap(new(make(chan struct{}))))
 		}
 	}
 }
 
-// gather adds the writes that queued up during the last commit.
-func (w *writer) gather(first *write) []*write {
-	group := []*write{first}
-	for len(group) < maxGroup {
-		select {
-		case next := <-w.queue:
-			group = append(group, next)
-		default:
-			return group
-		}
+// settle commits a group and answers its writes. A group that one of them spoils is
+// halved until that one is alone. After an outage, which it returns, it tries no more,
+// so that a long queue does not wait for it many times over.
+func (w *writer) settle(ctx context.Context, group []*write, outage error) error {
+	err := outage
+	if err == nil && len(group) > 0 {
+		err = w.conns.with(ctx, func(l *loan) error { return w.commit(ctx, l, group) })
 	}
-	return group
-}
-
-// settle commits a group and answers its writes. A group that one of them spoils
-// is halved until that one is alone.
-func (w *writer) settle(ctx context.Context, group []*write) {
-	err := w.commit(ctx, group)
-	if err != nil {
-		w.abandon(ctx, err)
-	}
-	if err != nil && len(group) > 1 && !errors.Is(err, ErrUnavailable) {
-		w.settle(ctx, group[:len(group)/2])
-		w.settle(ctx, group[len(group)/2:])
-		return
+	if errors.Is(err, ErrUnavailable) {
+		outage = err
+	} else if half := len(group) / 2; err != nil && half > 0 {
+		return w.settle(ctx, group[half:], w.settle(ctx, group[:half], nil))
 	}
 	for _, write := range group {
-		if err != nil {
-			write.err = err
-		}
+		write.err = cmp.Or(err, write.err)
 		close(write.done)
 	}
+	return outage
 }
 
-func (w *writer) commit(ctx context.Context, group []*write) error {
-	if w.tx == nil {
-		c, err := dial(ctx, w.db)
+func (w *writer) commit(ctx context.Context, l *loan, group []*write) (err error) {
+	defer func() {
 		if err != nil {
-			return err
+			clear(l.memos)
+			_ = l.rollback(ctx) // or else the connection is closed
 		}
-		w.tx = newTx(c)
-	}
-	tx := w.tx
-	if err := tx.exec(ctx, "BEGIN IMMEDIATE"); err != nil {
+	}()
+	if err := l.beginWrite(ctx, group[0].project); err != nil {
 		return err
 	}
-	tx.now = time.Now()
+	tx := &Tx{conn: l.conn, now: time.Now(), heads: map[string]*head{}, memos: l.memos}
+	tx.View = View{on: tx, dialect: w.dialect}
 	for _, write := range group {
-		tx.spoilt = false
+		tx.project, tx.spoilt = write.project, false
 		if write.err = attempt(ctx, tx, write.fn); write.err != nil && tx.spoilt {
 			return write.err
 		}
@@ -141,7 +158,7 @@ func (w *writer) commit(ctx context.Context, group []*write) error {
 	if err := tx.saveHeads(ctx); err != nil {
 		return err
 	}
-	return tx.exec(ctx, "COMMIT")
+	return l.commit(ctx)
 }
 
 func attempt(ctx context.Context, tx *Tx, fn func(context.Context, *Tx) error) (err error) {
@@ -151,20 +168,4 @@ func attempt(ctx context.Context, tx *Tx, fn func(context.Context, *Tx) error) (
 		}
 	}()
 	return fn(ctx, tx)
-}
-
-// abandon drops the transaction, and all that was remembered in it.
-func (w *writer) abandon(ctx context.Context, cause error) {
-	if w.tx != nil && !errors.Is(cause, ErrUnavailable) && w.tx.exec(ctx, "ROLLBACK") == nil {
-		w.tx = newTx(w.tx.conn)
-	} else {
-		w.disconnect()
-	}
-}
-
-func (w *writer) disconnect() {
-	if w.tx != nil {
-		w.tx.conn.close()
-		w.tx = nil
-	}
 }

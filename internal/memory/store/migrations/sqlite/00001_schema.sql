@@ -132,8 +132,9 @@ CREATE TABLE plans (
 ) STRICT;
 
 CREATE TABLE plan_quotes (
-    run_id    TEXT NOT NULL REFERENCES runs,
-    quoted_id TEXT NOT NULL,
+    run_id     TEXT NOT NULL REFERENCES runs,
+    quoted_id  TEXT NOT NULL,
+    project_id TEXT NOT NULL, -- the run's
     PRIMARY KEY (run_id, quoted_id)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX plan_quotes_by_id ON plan_quotes (quoted_id);

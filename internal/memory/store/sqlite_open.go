@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,17 +18,10 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-//go:embed migrations/sqlite/*.sql
-var migrations embed.FS
-
-// ErrNewer means that a later release of Lore made the database.
-var ErrNewer = errors.New("a newer Lore made this database; upgrade Lore to open it")
-
 const (
 	// applicationID marks the file's header as Lore's. It spells "Lore".
 	applicationID = 0x4c6f7265
 	versionTable  = "migrations"
-	maxReaders    = 8
 	openTimeout   = 30 * time.Second
 )
 
@@ -47,7 +39,7 @@ var (
 	}
 )
 
-// Open opens the database at path, creating and migrating it as needed. If
+// Open opens the SQLite database at path, creating and migrating it as needed. If
 // another program made the file there, Open uses a second name beside it.
 func Open(ctx context.Context, path string) (*Store, error) {
 	s, err := open(ctx, path)
@@ -82,9 +74,10 @@ func open(ctx context.Context, path string) (*Store, error) {
 	if err := migrate(ctx, s.Path); err != nil {
 		return nil, err
 	}
-	s.readers = newPool(connect(s.Path, url.Values{"_pragma": readerPragmas}), maxReaders)
-	s.View = View{s.readers, newLexicons()}
-	s.writer = startWriter(connect(s.Path, url.Values{"_pragma": writerPragmas}))
+	file := sqliteFile{s.Path, connect(s.Path, url.Values{"_pragma": readerPragmas}), connect(s.Path, url.Values{"_pragma": writerPragmas})}
+	s.readers = sqlitePool(file.reading, maxReaders)
+	s.View = View{s.readers, file, newLexicons()}
+	s.writer = newWriter(file, sqlitePool(file.writing, 1))
 	return s, nil
 }
 

@@ -1,0 +1,108 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+)
+
+// A pool lends connections, the most recently used first. That of database/sql would
+// prepare a snapshot's statements on a second connection, and deadlock when every
+// one is in a snapshot.
+type pool struct {
+	dial     func(context.Context) (conn, error)
+	turns    chan struct{}
+	patience time.Duration // how long to wait for a turn; 0 is for ever
+
+	mu     sync.Mutex
+	idle   []*loan
+	closed bool
+}
+
+// A loan is a connection, with what its writes have remembered.
+type loan struct {
+	conn
+	memos map[memoKey]any
+}
+
+var errClosed = fmt.Errorf("%w: closed", ErrUnavailable)
+
+func newPool(size int, patience time.Duration, dial func(context.Context) (conn, error)) *pool {
+	return &pool{dial: dial, turns: make(chan struct{}, size), patience: patience}
+}
+
+func (p *pool) with(ctx context.Context, use func(*loan) error) error {
+	if err := p.await(ctx); err != nil {
+		return err
+	}
+	defer func() { <-p.turns }()
+	l, err := p.take(ctx)
+	if err != nil {
+		return err
+	}
+	finished := false
+	defer func() { p.put(l, finished) }()
+	err, finished = use(l), true
+	return err
+}
+
+func (p *pool) await(ctx context.Context) error {
+	select {
+	case p.turns <- struct{}{}:
+		return nil
+	default:
+	}
+	var tired <-chan time.Time
+	if p.patience > 0 {
+		tired = time.After(p.patience)
+	}
+	select {
+	case p.turns <- struct{}{}:
+		return nil
+	case <-tired:
+		return fmt.Errorf("%w: no connection came free in %v", ErrUnavailable, p.patience)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (p *pool) take(ctx context.Context) (*loan, error) {
+	p.mu.Lock()
+	if n := len(p.idle); n > 0 {
+		defer p.mu.Unlock()
+		l := p.idle[n-1]
+		p.idle = p.idle[:n-1]
+		return l, nil
+	}
+	closed := p.closed
+	p.mu.Unlock()
+	if closed {
+		return nil, errClosed
+	}
+	c, err := p.dial(ctx)
+	return &loan{c, map[memoKey]any{}}, err
+}
+
+func (p *pool) put(l *loan, finished bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !finished || !l.sound() || p.closed {
+		l.close()
+	} else {
+		p.idle = append(p.idle, l)
+	}
+}
+
+func (p *pool) query(ctx context.Context, text string, args []any, row func() []any) error {
+	return p.with(ctx, func(l *loan) error { return l.query(ctx, text, args, row) })
+}
+
+func (p *pool) close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, l := range p.idle {
+		l.close()
+	}
+	p.idle, p.closed = nil, true
+}

@@ -1,0 +1,160 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+const (
+	postgresWriters = 4
+	// A server that is silent for this long counts as unavailable. A write waits
+	// longer, since a frozen node may hold its project's lock for five seconds.
+	readPatience  = 5 * time.Second
+	writePatience = 10 * time.Second
+)
+
+var (
+	sessionSettings = []string{
+		"search_path = lore",
+		"client_encoding = UTF8",
+		"row_security = on",
+		"tcp_user_timeout = '10s'",
+	}
+	// The store's queries are written to be run by indexes and nested loops. Held to
+	// those, Postgres plans each once, and well enough before a table has statistics.
+	plannerSettings = []string{
+		"plan_cache_mode = force_generic_plan",
+		"enable_seqscan = off",
+		"enable_hashjoin = off",
+		"enable_mergejoin = off",
+		"max_parallel_workers_per_gather = 0",
+		"jit = off",
+	}
+	readerSettings = slices.Concat(plannerSettings, []string{
+		"default_transaction_read_only = on",
+		"idle_in_transaction_session_timeout = '1min'",
+	})
+	writerSettings = slices.Concat(plannerSettings, []string{
+		"lock_timeout = '8s'",
+		"idle_in_transaction_session_timeout = '5s'", // takes a frozen node's locks away
+	})
+	leaseSettings = []string{"idle_session_timeout = " + strconv.FormatInt(leaseTime.Milliseconds(), 10)}
+)
+
+// postgres is the dialect of Postgres.
+type postgres struct {
+	*leases
+	config *pgconn.Config
+	role   string // that connections change to, as SQL; empty if they stay who they are
+
+	stop    context.CancelFunc
+	tending sync.WaitGroup
+}
+
+// OpenPostgres opens the database at a URL, creating and migrating the schema "lore"
+// in it as needed. It refuses to work where row-level security would not hold.
+func OpenPostgres(ctx context.Context, url string) (*Store, error) {
+	config, err := pgconn.ParseConfig(url)
+	if err != nil { // it may quote the URL
+		return nil, errors.New("open database: LORE_DATABASE_URL is not a valid Postgres URL, or names a file that cannot be read")
+	}
+	if config.RuntimeParams["application_name"] == "" {
+		config.RuntimeParams["application_name"] = "lore"
+	}
+	p := &postgres{config: config}
+	s := &Store{Path: "postgres://" + config.User + "@" + net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))) + "/" + config.Database}
+	if err := p.setUp(ctx); err != nil {
+		return nil, fmt.Errorf("open database %s: %w", s.Path, err)
+	}
+	p.leases = newLeases(&pgConn{server: p, settings: leaseSettings, patience: leaseTime - 2*heartbeat})
+	s.readers = p.pool(maxReaders, readerSettings, readPatience)
+	s.View = View{s.readers, p, newLexicons()}
+	s.writer = newWriter(p, p.pool(postgresWriters, writerSettings, writePatience))
+	ctx, p.stop = context.WithCancel(context.WithoutCancel(ctx))
+	p.tending.Go(func() { p.tend(ctx, s) })
+	return s, nil
+}
+
+func (p *postgres) pool(size int, settings []string, patience time.Duration) *pool {
+	return newPool(size, patience, func(context.Context) (conn, error) {
+		return &pgConn{server: p, settings: settings, patience: patience}, nil
+	})
+}
+
+func (p *postgres) connect(ctx context.Context, settings []string) (*pgconn.PgConn, error) {
+	ctx, cancel := context.WithTimeout(ctx, max(readPatience, p.config.ConnectTimeout*time.Duration(1+len(p.config.Fallbacks))))
+	defer cancel()
+	pg, err := pgconn.ConnectConfig(ctx, p.config)
+	if err != nil {
+		return nil, err
+	}
+	// An acknowledged write is on disk, whatever the server's default. A stricter one stays.
+	text := "SELECT set_config('synchronous_commit', 'on', FALSE) WHERE current_setting('synchronous_commit') = 'off'; SET " +
+		strings.Join(slices.Concat(sessionSettings, settings), "; SET ")
+	if p.role != "" {
+		text += "; SET ROLE " + p.role
+	}
+	if err := pg.Exec(ctx, text).Close(); err != nil {
+		pg.Close(ctx)
+		return nil, err
+	}
+	return pg, nil
+}
+
+func (*postgres) line(project string) string { return project }
+
+// scrub frees the space of erased rows, and takes their terms out of the indexes.
+// Postgres does not overwrite it, and keeps its write-ahead log as it was set up to.
+func (p *postgres) scrub(ctx context.Context, _ *Store) error {
+	return p.maintain(ctx, `VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF) events, events_search, facts, conflicts, states, observations, observations_search, plans, runs, traces`)
+}
+
+// checkpoint leaves single facts to autovacuum.
+func (*postgres) checkpoint(context.Context, *Store) error { return nil }
+
+// maintain runs a command that may take long, on a connection of its own.
+func (p *postgres) maintain(ctx context.Context, command string) error {
+	c := &pgConn{server: p, patience: 10 * time.Minute}
+	defer c.close()
+	return c.query(ctx, command, nil, nil)
+}
+
+// tend analyses the tables that have doubled, which has their queries planned anew.
+// Autovacuum would, but up to a minute later, in which a new table can grow very large.
+func (p *postgres) tend(ctx context.Context, s *Store) {
+	const pause = 250 * time.Millisecond
+	for committed := s.Committed(); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-committed:
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+		committed = s.Committed()
+		grown, _ := all(ctx, s.View, value[string], `SELECT c.oid::regclass FROM pg_index i JOIN pg_class c ON c.oid = i.indrelid
+			WHERE i.indisprimary AND c.relnamespace = 'lore'::regnamespace AND pg_relation_size(c.oid) / current_setting('block_size')::int > 2 * c.relpages + 8`)
+		if len(grown) > 0 {
+			_ = p.maintain(ctx, `ANALYZE (SKIP_LOCKED) `+strings.Join(grown, ", ")) // what fails is left to autovacuum
+		}
+	}
+}
+
+func (p *postgres) close() error {
+	p.stop()
+	p.tending.Wait()
+	p.leases.close()
+	return nil
+}
