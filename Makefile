@@ -2,17 +2,18 @@ GOLANGCI_LINT ?= golangci-lint
 BIOME ?= npx --yes @biomejs/biome@2.6.9
 
 # The packages that share state between goroutines.
-CONCURRENT = ./internal/gateway ./internal/server ./internal/memory/store \
+CONCURRENT = ./client ./internal/api/... ./internal/gateway ./internal/server ./internal/memory/store \
 	./internal/memory/engine ./internal/memory/hot ./internal/model/worker
 
-.PHONY: build test test-sdk race lint bench agents servers servers-stop servers-install
+.PHONY: build test test-sdk race lint bench agents schemathesis servers servers-stop servers-install
 
 # The binary, as bin/lore.
 build:
 	CGO_ENABLED=0 go build -o bin/lore ./cmd/lore
 
 # Every test. Those with the real agents skip until `make agents` has installed them,
-# and those with Postgres or Valkey until `make servers-install` has.
+# those with Postgres or Valkey until `make servers-install` has, and the one with
+# Schemathesis until `make schemathesis` has.
 test:
 	go test ./...
 
@@ -44,6 +45,14 @@ agents: e2e/agents/node_modules/.package-lock.json
 # Not `npm ci`: the lock file lacks OpenCode's optional builds for other systems.
 e2e/agents/node_modules/.package-lock.json: e2e/agents/package-lock.json
 	cd e2e/agents && npm install --no-save
+
+# Schemathesis, which tests the API against its OpenAPI document. It needs Python 3.11.
+schemathesis: .tools/schemathesis/installed
+
+.tools/schemathesis/installed: e2e/schemathesis/requirements.txt
+	python3 -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
 
 # Starts PostgreSQL and Valkey on loopback, with no password, and prints their URLs:
 # eval "$(make -s servers)". Their data lasts until `make servers-stop`.

@@ -5,7 +5,7 @@ import "iter"
 // Paging chooses one page of a list. The zero Paging is the first 50 items.
 type Paging struct {
 	Limit  int    `query:"limit" minimum:"1" maximum:"200" default:"50"`
-	Cursor string `query:"cursor" doc:"The next_cursor of the page before."`
+	Cursor string `query:"cursor" pattern:"^[A-Za-z0-9_-]+$" doc:"The next_cursor of the page before."`
 }
 
 // More says whether a list goes on after a page.

@@ -33,9 +33,9 @@ type Memory struct {
 
 // A NewMemory is a fact to store as it is, with no extraction.
 type NewMemory struct {
-	Content  string   `json:"content" format:"text"`
-	Title    string   `json:"title,omitzero"`
-	Category string   `json:"category,omitzero" doc:"architecture, decision, gotcha, pattern, preference, or one of your own."`
+	Content  string   `json:"content" format:"content"`
+	Title    string   `json:"title,omitzero" maxLength:"500"`
+	Category string   `json:"category,omitzero" maxLength:"60" doc:"architecture, decision, gotcha, pattern, preference, or one of your own."`
 	Kind     string   `json:"kind,omitzero" enum:"semantic,episodic,procedural"`
 	AgentID  string   `json:"agent_id,omitzero" format:"name"`
 	RunID    string   `json:"run_id,omitzero" format:"id"`
@@ -44,9 +44,9 @@ type NewMemory struct {
 
 // A MemoryChange makes a new version of a memory. Empty fields stay as they are.
 type MemoryChange struct {
-	Content      string `json:"content,omitzero"`
-	Title        string `json:"title,omitzero"`
-	Category     string `json:"category,omitzero"`
+	Content      string `json:"content,omitzero" format:"content"`
+	Title        string `json:"title,omitzero" maxLength:"500"`
+	Category     string `json:"category,omitzero" maxLength:"60"`
 	Kind         string `json:"kind,omitzero" enum:"semantic,episodic,procedural"`
 	ReviewStatus string `json:"review_status,omitzero" enum:"approved,rejected" doc:"For an admin. Approval releases it from quarantine."`
 }

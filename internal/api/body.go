@@ -5,7 +5,9 @@ import (
 	stdjson "encoding/json"
 	"errors"
 	"io"
+	"math"
 	"reflect"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,14 +27,33 @@ const (
 )
 
 var (
-	lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	// decoding leaves a field of type any as it was written, so numbers keep their digits.
-	decoding = json.JoinOptions(lenient, json.WithUnmarshalers(json.UnmarshalFromFunc(func(d *jsontext.Decoder, field *any) error {
-		written, err := d.ReadValue()
-		*field = stdjson.RawMessage(bytes.Clone(written))
-		return err
-	})))
+	lenient  = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	decoding = json.JoinOptions(lenient, json.WithUnmarshalers(json.JoinUnmarshalers(
+		json.UnmarshalFromFunc(asWritten), json.UnmarshalFromFunc(whole[int64]), json.UnmarshalFromFunc(whole[int]))))
 )
+
+// asWritten leaves a field of type any undecoded, so that its numbers keep their digits.
+func asWritten(d *jsontext.Decoder, field *any) error {
+	written, err := d.ReadValue()
+	*field = stdjson.RawMessage(bytes.Clone(written))
+	return err
+}
+
+// whole also takes 1500.0 for 1500, as JSON Schema does, where that is exact.
+func whole[T int | int64](d *jsontext.Decoder, field *T) error {
+	written, err := d.ReadValue()
+	if err != nil || written.Kind() == 'n' {
+		return err
+	}
+	n, err := strconv.ParseInt(string(written), 10, 64)
+	if err != nil {
+		if f, bad := strconv.ParseFloat(string(written), 64); bad == nil && f == math.Trunc(f) && math.Abs(f) < 1<<53 {
+			n, err = int64(f), nil
+		}
+	}
+	*field = T(n)
+	return err
+}
 
 // raw returns a decoded field of type any, or nil if the body did not have it.
 func raw(field any) stdjson.RawMessage {
@@ -89,7 +110,7 @@ func expected(t reflect.Type) string {
 	case reflect.Struct:
 		return "an object"
 	default:
-		return "a whole number of up to 64 bits, with no point or exponent"
+		return "a whole number of up to 64 bits"
 	}
 }
 

@@ -21,7 +21,7 @@ var formats = map[string]func() *huma.Schema{
 		key.Description = "It may hold slashes. Keys under hot/ are volatile."
 		return key
 	},
-	"text": text,
+	"content": func() *huma.Schema { return text(engine.MaxContent) },
 	"budget": func() *huma.Schema {
 		return &huma.Schema{Type: huma.TypeInteger, Format: "int64", AnyOf: []*huma.Schema{{Const: 0}, {Minimum: new(float64(engine.MinBudget))}}}
 	},
@@ -32,19 +32,18 @@ var formats = map[string]func() *huma.Schema{
 const spaces = ` \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000`
 
 // text is a string that is not blank.
-func text() *huma.Schema {
-	return &huma.Schema{Type: huma.TypeString, Pattern: `[^\t-\r\x85` + spaces + `]`}
+func text(longest int) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeString, MaxLength: &longest, Pattern: `[^\t-\r\x85` + spaces + `]`}
 }
 
 func payload() *huma.Schema {
 	type fields = map[string]*huma.Schema
-	term := text()
-	term.MaxLength = new(engine.MaxName)
+	term := text(engine.MaxName)
 	return &huma.Schema{Type: huma.TypeObject, AnyOf: []*huma.Schema{{
 		Title:      "A statement to remember",
 		Properties: fields{"kind": {Not: &huma.Schema{Enum: []any{"fact", "state", "message"}}}},
 		AnyOf: []*huma.Schema{
-			{Properties: fields{"content": {AnyOf: []*huma.Schema{text(), {Not: &huma.Schema{Type: huma.TypeString}}}}}},
+			{Properties: fields{"content": {AnyOf: []*huma.Schema{text(engine.MaxEvent), {Not: &huma.Schema{Type: huma.TypeString}}}}}},
 			{MinProperties: new(2)},
 		},
 	}, {
@@ -87,7 +86,7 @@ func allowEmpty(s *huma.Schema) {
 		s.Enum = append(s.Enum, "")
 	}
 	if s.Pattern != "" {
-		s.Pattern = "^(" + s.Pattern[1:len(s.Pattern)-1] + ")?$"
+		s.Pattern = "^$|" + s.Pattern
 	}
 }
 
@@ -95,6 +94,8 @@ func orNull(s *huma.Schema) *huma.Schema {
 	switch {
 	case s.Ref != "":
 		return &huma.Schema{Description: s.Description, AnyOf: []*huma.Schema{{Ref: s.Ref}, {Type: "null"}}}
+	case s.Format == "date-time":
+		return &huma.Schema{AnyOf: []*huma.Schema{s, {Type: "null"}}}
 	case s.Enum != nil:
 		s.Enum = append(s.Enum, nil)
 	}
@@ -119,6 +120,7 @@ func (d describer) refine(routes []route) {
 	}
 	refusal := d.Map()["Error"]
 	refusal.Properties["current"] = orNull(refusal.Properties["current"])
+	d.Map()["NewKey"].Properties["agent_id"].Not = &huma.Schema{Enum: []any{engine.Owner, engine.Admin, engine.Lore}}
 	d.Map()["Resolution"].OneOf = []*huma.Schema{
 		{Required: []string{"winner"}, Properties: map[string]*huma.Schema{"winner": {Enum: []any{"incumbent", "challenger"}}, "value": {Type: "null"}}},
 		{Required: []string{"value"}, Properties: map[string]*huma.Schema{"winner": {Enum: []any{"", nil}}}},

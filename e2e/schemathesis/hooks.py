@@ -1,0 +1,41 @@
+"""Adjusts Schemathesis for what a schema cannot say about the API."""
+
+import schemathesis
+from hypothesis import Phase, settings
+from schemathesis.openapi.checks import RejectedPositiveData
+
+# The pinned Hypothesis can crash in its target phase (IndexError in optimiser.py),
+# which only steers generation.
+settings.register_profile("lore", settings.get_profile("default"), phases=[Phase.explicit, Phase.generate])
+settings.load_profile("lore")
+
+# A request that fits the schema may still be refused, with this code and these words.
+REFUSALS = [
+    # These depend on what is stored.
+    ("min_seq_out_of_range", "log ends at"),
+    ("invalid_cursor", "next_cursor"),
+    # This depends on the caller: an agent's key need not name the agent, but an admin must.
+    ("invalid_agent_id", "name is missing"),
+    # A rule across two levels of the body.
+    ("invalid_run_id", "a state payload belongs to a run"),
+    # Schemathesis sends the secrets that it was given back as names and text.
+    (None, "credential"),
+    # Limits count bytes, where maxLength counts characters.
+    (None, " bytes"),
+]
+
+
+@schemathesis.hook
+def filter_failure(ctx, failure, case, response):
+    if not isinstance(failure, RejectedPositiveData):
+        return True
+    error = response.json()
+    return not any(code in (None, error["code"]) and words in error["message"] for code, words in REFUSALS)
+
+
+@schemathesis.hook
+def before_call(ctx, case, kwargs):
+    # A long poll past the end of the log would rightly take a minute.
+    wait = str((case.query or {}).get("wait_ms"))
+    if wait.isascii() and wait.isdigit() and int(wait) < 2**63:
+        case.query["wait_ms"] = min(int(wait), 5)
