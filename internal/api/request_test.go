@@ -132,3 +132,12 @@ func TestAWrongMethodIsToldTheRightOnes(t *testing.T) {
 		t.Errorf("Allow: %q", got.header.Get("Allow"))
 	}
 }
+
+func TestADegradedPartFailsTheHealthCheck(t *testing.T) {
+	l := start(t)
+	l.Engine.Health.Report("recording", errors.New("/secret/path is full"))
+	got := l.do("", http.MethodGet, "/healthz", nil)
+	if got.status != http.StatusServiceUnavailable || !strings.Contains(got.body, `"queue":"degraded"`) || strings.Contains(got.body, "secret") {
+		t.Errorf("%d %s", got.status, got.body)
+	}
+}
