@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/lore/lore/internal/memory/plain"
 )
 
 // The reasons for which Accept refuses an answer.
@@ -43,7 +45,7 @@ func Accept(answer string, n *Notes, shown string) (string, error) {
 	have := spaced(text)
 	for _, it := range n.essentials() {
 		if want := spaced(defused(cmp.Or(it.literal, it.text))); !strings.Contains(have, want) {
-			return "", fmt.Errorf("%w: %q", ErrDropped, excerpt(want, 80))
+			return "", fmt.Errorf("%w: %q", ErrDropped, plain.Excerpt(want, 80))
 		}
 	}
 	return defused(n.heading() + "\n" + text), nil
@@ -77,7 +79,7 @@ var (
 func noteLines(answer string) ([]string, error) {
 	var notes []string
 	for raw := range strings.Lines(answer) {
-		line := printable(raw)
+		line := plain.Printable(raw)
 		if rest, ok := strings.CutPrefix(line, "* "); ok {
 			line = "- " + rest
 		}
@@ -88,13 +90,13 @@ func noteLines(answer string) ([]string, error) {
 		switch {
 		case line == "" || raw[0] == '#':
 		case posesAsUser().MatchString(line):
-			return nil, fmt.Errorf("%w: %q poses as a speaker", ErrMalformed, excerpt(line, 80))
+			return nil, fmt.Errorf("%w: %q poses as a speaker", ErrMalformed, plain.Excerpt(line, 80))
 		case (raw[0] == ' ' || raw[0] == '\t') && len(notes) > 0:
 			notes[len(notes)-1] += "\n  " + line
-		case startsWithAny(line, "- ", "Assistant", "Agent", "Files ", stateLabel):
+		case plain.StartsWithAny(line, "- ", "Assistant", "Agent", "Files ", stateLabel):
 			notes = append(notes, line)
 		default:
-			return nil, fmt.Errorf("%w: %q is not a note", ErrMalformed, excerpt(line, 80))
+			return nil, fmt.Errorf("%w: %q is not a note", ErrMalformed, plain.Excerpt(line, 80))
 		}
 	}
 	if len(notes) == 0 {
@@ -127,7 +129,7 @@ func checkLine(line, source, words string) error {
 		if err := checkQuote(quote, words); err != nil {
 			return err
 		}
-	} else if containsAny(strings.ToLower(line), "user said", "user says", "user wrote", "user asked", "user told") {
+	} else if plain.ContainsAny(strings.ToLower(line), "user said", "user says", "user wrote", "user asked", "user told") {
 		for _, m := range quotation().FindAllStringSubmatch(line, -1) {
 			if err := checkQuote(m[1]+m[2], words); err != nil {
 				return err
@@ -151,9 +153,9 @@ func checkLine(line, source, words string) error {
 }
 
 func checkQuote(quote, words string) error {
-	for part := range strings.SplitSeq(strings.ReplaceAll(quote, "…", ellipsis), ellipsis) {
+	for part := range strings.SplitSeq(strings.ReplaceAll(quote, "…", plain.Ellipsis), plain.Ellipsis) {
 		if part = strings.Trim(part, `"“”. `); !strings.Contains(words, part) {
-			return fmt.Errorf("%w: the person did not say %q", ErrInvented, excerpt(part, 80))
+			return fmt.Errorf("%w: the person did not say %q", ErrInvented, plain.Excerpt(part, 80))
 		}
 	}
 	return nil
@@ -163,7 +165,7 @@ func checkQuote(quote, words string) error {
 // number too large to have been counted. "Read/write" is none.
 func isLiteral(word string) bool {
 	return len(word) > 1 && strings.ContainsAny(word, "0123456789") || fileName().MatchString(word) ||
-		strings.Count(word, "/") > 1 || startsWithAny(word, "/", "~/", "t:")
+		strings.Count(word, "/") > 1 || plain.StartsWithAny(word, "/", "~/", "t:")
 }
 
 // holds reports whether source has a literal other than inside a longer number.
@@ -175,8 +177,8 @@ func holds(source, literal string) bool {
 		}
 		at += i
 		end := at + len(literal)
-		if (at == 0 || !isDigit(source[at-1]) || !isDigit(literal[0])) &&
-			(end == len(source) || !isDigit(source[end]) || !isDigit(source[end-1])) {
+		if (at == 0 || !plain.IsDigit(source[at-1]) || !plain.IsDigit(literal[0])) &&
+			(end == len(source) || !plain.IsDigit(source[end]) || !plain.IsDigit(source[end-1])) {
 			return true
 		}
 	}

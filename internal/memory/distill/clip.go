@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/plain"
+	"github.com/lore/lore/internal/memory/tooluse"
 )
 
 // Clip returns an event's text in at most budget tokens: its start, the error
@@ -27,7 +29,7 @@ func Clip(e memory.Event, budget int) string {
 	const intro, outro = "[Errors in that part:]\n", "[The end:]\n"
 	start, end := startOf(e.Text, room/2), endOf(e.Text, room/4)
 	errs := ""
-	for _, line := range graveLines(e.Text[len(start):len(e.Text)-len(end)], maxFaults) {
+	for _, line := range graveLines(e.Text[len(start):len(e.Text)-len(end)], tooluse.MaxTroubles) {
 		if line = "> " + line + "\n"; weigh(intro+errs+line+outro) <= room/4 {
 			errs += line
 		}
@@ -47,7 +49,7 @@ func startOf(s string, weight int) string {
 		weight -= weighByte(s[n])
 		n++
 	}
-	s = head(s, n)
+	s = plain.Head(s, n)
 	if i := strings.LastIndexByte(s, '\n'); i > len(s)*3/4 {
 		return s[:i]
 	}
@@ -61,7 +63,7 @@ func endOf(s string, weight int) string {
 		weight -= weighByte(s[len(s)-1-n])
 		n++
 	}
-	s = tail(s, n)
+	s = plain.Tail(s, n)
 	if i := strings.IndexByte(s, '\n'); i < len(s)/4 {
 		return s[i+1:]
 	}

@@ -10,6 +10,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/plain"
+	"github.com/lore/lore/internal/memory/tooluse"
 )
 
 const (
@@ -29,28 +31,28 @@ func Mask(result memory.Event) (note string, ok bool) {
 	if len(result.Text) < minMasked {
 		return "", false
 	}
-	out := parseOutput(&result)
+	out := tooluse.ParseOutput(&result)
 	status := ""
-	if out.failed {
+	if out.Failed {
 		status = " of a failed call"
 	}
 	note = fmt.Sprintf("[Lore removed this old output%s: %d lines, %d tokens. recall %s returns it.]",
-		status, strings.Count(out.text, "\n")+1, Tokens(result.Text), cite(result.Hash()))
+		status, strings.Count(out.Text, "\n")+1, Tokens(result.Text), cite(result.Hash()))
 
-	first, _, _ := strings.Cut(out.text, "\n")
-	lines := graveLines(out.text, maskedFaults)
+	first, _, _ := strings.Cut(out.Text, "\n")
+	lines := graveLines(out.Text, maskedFaults)
 	if len(lines) == 0 {
-		lines = append(lines, excerpt(first, 100))
+		lines = append(lines, plain.Excerpt(first, 100))
 	}
-	for _, c := range out.commits() {
-		lines = append(lines[:min(len(lines), maskedFaults)], "["+c.branch+" "+c.id+"] "+c.subject)
+	for _, c := range out.Commits() {
+		lines = append(lines[:min(len(lines), maskedFaults)], "["+c.Branch+" "+c.ID+"] "+c.Subject)
 	}
-	for _, line := range slices.Compact(append(lines, out.tally())) {
+	for _, line := range slices.Compact(append(lines, out.Tally())) {
 		if line != "" {
 			note += "\n> " + line
 		}
 	}
-	if paths := pathsIn(out.text, note); len(paths) > 0 {
+	if paths := pathsIn(out.Text, note); len(paths) > 0 {
 		note += "\nPaths: " + strings.Join(paths, ", ")
 	}
 	if 3*Tokens(note) > 2*Tokens(result.Text) {
@@ -62,11 +64,11 @@ func Mask(result memory.Event) (note string, ok bool) {
 // graveLines returns the first n error lines of a text, the last in place of
 // the n-th.
 func graveLines(text string, n int) []string {
-	found, _ := findings(text)
+	found, _ := tooluse.Troubles(text)
 	var lines []string
 	for _, f := range found {
-		if f.severity == grave {
-			lines = append(lines[:min(len(lines), n-1)], f.line)
+		if f.Severity == tooluse.Grave {
+			lines = append(lines[:min(len(lines), n-1)], f.Line)
 		}
 	}
 	return lines
@@ -76,7 +78,7 @@ func graveLines(text string, n int) []string {
 // listings and search results, but for those already in known.
 func pathsIn(text, known string) []string {
 	var paths []string
-	for line := range strings.Lines(head(text, 16<<10)) {
+	for line := range strings.Lines(plain.Head(text, 16<<10)) {
 		path := strings.TrimSpace(line)
 		if i := strings.IndexAny(path, ": \t("); i >= 0 {
 			path = path[:i]
@@ -92,7 +94,7 @@ func pathsIn(text, known string) []string {
 
 func isPath(s string) bool {
 	slash := strings.LastIndexByte(s, '/')
-	return slash >= 0 && len(s) <= 200 && strings.Contains(s[slash:], ".") && !strings.ContainsAny(s, "\"'`<>*{}=,;") && printable(s) == s
+	return slash >= 0 && len(s) <= 200 && strings.Contains(s[slash:], ".") && !strings.ContainsAny(s, "\"'`<>*{}=,;") && plain.Printable(s) == s
 }
 
 // MaskCall returns an old call's arguments with the bulky ones shortened. A
@@ -126,7 +128,7 @@ func (m *masker) value(v gjson.Result, key string, depth int) {
 	case len(v.Raw) <= maxValue:
 		m.WriteString(v.Raw)
 	case v.Type == gjson.String:
-		m.quote(m.shortened(v.Str, wordList(" command cmd prompt message query description ").has(key)))
+		m.quote(m.shortened(v.Str, plain.Words(" command cmd prompt message query description ").Has(key)))
 	case v.Type != gjson.JSON:
 		m.WriteString(v.Raw)
 	case depth == maxDepth:
@@ -170,10 +172,10 @@ func (m *masker) quote(s string) {
 // quoted: a model that saw file contents cut short would write them so.
 func (m *masker) shortened(text string, quoted bool) string {
 	about := ""
-	if paths := patched(text); paths != nil {
-		about = " It patched " + excerpt(strings.Join(paths, ", "), 2*maxPath) + "."
+	if paths := tooluse.Patched(text); paths != nil {
+		about = " It patched " + plain.Excerpt(strings.Join(paths, ", "), 2*tooluse.MaxPath) + "."
 	} else if quoted {
-		about = " It began: " + excerpt(text, 160)
+		about = " It began: " + plain.Excerpt(text, 160)
 	}
 	return defused(fmt.Sprintf("[Lore removed %d bytes from the history after this call ran with them in full; never write such a note yourself. recall %s returns them.%s]",
 		len(text), m.id, about))

@@ -3,15 +3,15 @@ package distill
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/tooluse"
 )
 
 // Observe returns the notes on a range of events, usually a segment. It leaves
 // out what a client or Lore itself added to the conversation.
 func Observe(events []memory.Event) *Notes {
-	o := observer{calls: map[string]call{}}
+	o := observer{calls: map[string]tooluse.Call{}}
 	digest := make([]byte, 0, len(events)*len(memory.Hash{}))
 	for i := range events {
 		e := &events[i]
@@ -57,7 +57,7 @@ func endsTurn(following []memory.Event) bool {
 // An observer gathers every item of a range, for Notes to keep the best.
 type observer struct {
 	Notes
-	calls map[string]call // those that wait for a result, by id
+	calls map[string]tooluse.Call // those that wait for a result, by id
 	order []string
 
 	hash, previous memory.Hash // of this event and the one before
@@ -133,11 +133,11 @@ func (o *observer) prose(speaker, text string, best int) {
 }
 
 func (o *observer) called(e *memory.Event) {
-	c := parseCall(e)
+	c := tooluse.ParseCall(e)
 	o.calls[e.CallID], o.order = c, append(o.order, e.CallID)
-	if c.plan != "" {
+	if c.Plan != "" {
 		o.tag("plan")
-		o.prose("Assistant's plan", c.plan, worthAnswer+bonusTask)
+		o.prose("Assistant's plan", c.Plan, worthAnswer+bonusTask)
 	}
 }
 
@@ -147,19 +147,11 @@ func (o *observer) abandon() {
 		if c, ok := o.calls[id]; ok {
 			delete(o.calls, id)
 			worth := worthLookup
-			if c.changes != nil {
+			if c.Changes != nil {
 				worth = worthTouched
 			}
-			o.add(item{kind: did, label: "-", text: c.String() + " got no result (" + cite(c.hash) + ")", worth: worth}, "abandoned", c.String())
+			o.add(item{kind: did, label: "-", text: c.String() + " got no result (" + cite(c.Hash) + ")", worth: worth}, "abandoned", c.String())
 		}
 	}
 	o.order = o.order[:0]
-}
-
-// String names the call in a few words.
-func (c call) String() string {
-	if c.command != "" && c.changes == nil {
-		return "`" + excerpt(parseScript(c.command).brief, 120) + "`"
-	}
-	return strings.TrimSpace(c.tool + " " + cmp.Or(excerpt(strings.Join(c.changes, ", "), maxPath), c.reads, c.about))
 }

@@ -3,6 +3,8 @@ package distill
 import (
 	"strconv"
 	"strings"
+
+	"github.com/lore/lore/internal/memory/plain"
 )
 
 // A page chooses among merged entries and writes them. It charges each entry
@@ -112,7 +114,7 @@ func (p *page) cost(e *entry) int {
 
 const (
 	dateMark = "\n## "
-	gap      = " " + ellipsis
+	gap      = " " + plain.Ellipsis
 )
 
 // render writes what was taken, each line after a line break. The reader knows

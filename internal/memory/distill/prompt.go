@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/plain"
 )
 
 var (
@@ -52,7 +53,7 @@ func speaker(e *memory.Event) string {
 	name := "Assistant"
 	switch {
 	case e.Kind == memory.ToolCall:
-		name = "Call of " + excerpt(e.Tool, 80)
+		name = "Call of " + plain.Excerpt(e.Tool, 80)
 	case e.Kind == memory.ToolResult && e.Failed:
 		name = "Failure"
 	case e.Kind == memory.ToolResult:

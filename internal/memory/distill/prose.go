@@ -5,6 +5,8 @@ import (
 	"unicode"
 
 	"github.com/lore/lore/internal/memory/curate"
+	"github.com/lore/lore/internal/memory/plain"
+	"github.com/lore/lore/internal/memory/tooluse"
 )
 
 const (
@@ -23,7 +25,7 @@ type piece struct {
 
 func pieces(text string) []piece {
 	if len(text) > maxProse {
-		text = head(text, maxProse*3/4) + ellipsis + "\n" + ellipsis + tail(text, maxProse/4)
+		text = plain.Head(text, maxProse*3/4) + plain.Ellipsis + "\n" + plain.Ellipsis + plain.Tail(text, maxProse/4)
 	}
 	var all []piece
 	fenced := false
@@ -38,7 +40,7 @@ func pieces(text string) []piece {
 			if !fenced {
 				end = sentenceEnd(line)
 			}
-			if s := excerpt(line[:end], maxSentence); s != "" {
+			if s := plain.Excerpt(line[:end], maxSentence); s != "" {
 				all = append(all, piece{s, breaks, fenced})
 			}
 			line = strings.TrimLeft(line[end:], " ")
@@ -51,7 +53,7 @@ func pieces(text string) []piece {
 func sentenceEnd(line string) int {
 	for i := len("10."); i < len(line)-1; i++ {
 		switch c := line[i]; {
-		case (c == '.' || c == '?' || c == '!') && line[i+1] == ' ' && !endsWithAny(line[:i], "e.g", "i.e", " vs", " etc", "."):
+		case (c == '.' || c == '?' || c == '!') && line[i+1] == ' ' && !plain.EndsWithAny(line[:i], "e.g", "i.e", " vs", " etc", "."):
 			return i + 1
 		case c == "。"[0] && strings.HasPrefix(line[i:], "。"):
 			return i + len("。")
@@ -63,7 +65,7 @@ func sentenceEnd(line string) int {
 // personsItems returns a person's message as items: whole if it is short.
 func personsItems(text string) []item {
 	text = strings.TrimSpace(text)
-	rules := curate.Rules(head(text, maxProse))
+	rules := curate.Rules(plain.Head(text, maxProse))
 	if len(text) <= maxWhole {
 		it := item{kind: said, text: indented(text), worth: worthSaid}
 		if len(rules) > 0 {
@@ -75,18 +77,18 @@ func personsItems(text string) []item {
 	}
 	var openings []string
 	for _, r := range rules {
-		openings = append(openings, strings.ToLower(head(strings.TrimRight(r.Content, ".!"), 32)))
+		openings = append(openings, strings.ToLower(plain.Head(strings.TrimRight(r.Content, ".!"), 32)))
 	}
 	var items []item
 	all, size := pieces(text), 0
 	for i, p := range all {
 		it := item{kind: said, text: p.text, piece: i + 1, breaks: p.breaks}
 		switch {
-		case containsAny(strings.ToLower(p.text), openings...):
+		case plain.ContainsAny(strings.ToLower(p.text), openings...):
 			it.worth = worthRule
-		case severityOf(p.text) == grave && size < maxProse/2:
+		case tooluse.SeverityOf(p.text) == tooluse.Grave && size < maxProse/2:
 			it.worth = worthChanged
-		case p.code || isSource(p.text) || !isWordy(p.text):
+		case p.code || tooluse.IsSource(p.text) || !isWordy(p.text):
 			it.worth = worthPasted - min(size/200, 30)
 		case i >= len(all)-2: // the request often follows what was pasted
 			it.worth = worthSaid
@@ -121,7 +123,7 @@ func toldItems(text string, best int) []item {
 			continue
 		}
 		it := item{kind: told, text: p.text, piece: len(items) + 1, worth: best - min(6*rank, 14+rank/2, 30)}
-		introduces := endsWithAny(p.text, ":", ":**", "：")
+		introduces := plain.EndsWithAny(p.text, ":", ":**", "：")
 		switch {
 		case p.code || p.text[0] == '|':
 			it.worth = min(it.worth, worthCode)
@@ -137,7 +139,7 @@ func toldItems(text string, best int) []item {
 			rank++
 		case i == len(all)-1 && strings.HasSuffix(p.text, "?"):
 			it.worth = best
-		case startsWithAny(strings.TrimPrefix(lower, "now "), "let me ", "let's ", "i need to ", "i'll "):
+		case plain.StartsWithAny(strings.TrimPrefix(lower, "now "), "let me ", "let's ", "i need to ", "i'll "):
 			it.worth = min(it.worth, worthRemark-8)
 		case introduces:
 			it.worth -= 6
@@ -152,18 +154,18 @@ func toldItems(text string, best int) []item {
 
 func isListed(line string) bool {
 	number := strings.TrimLeft(line, "0123456789")
-	return startsWithAny(line, "- ", "* ") || number != line && strings.HasPrefix(number, ". ")
+	return plain.StartsWithAny(line, "- ", "* ") || number != line && strings.HasPrefix(number, ". ")
 }
 
 func isCourtesy(p piece, lower string) bool {
 	return !strings.ContainsFunc(lower, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) ||
-		len(lower) < 36 && !p.code && startsWithAny(lower, "you're right", "you're absolutely", "good ", "good!", "great", "excellent",
+		len(lower) < 36 && !p.code && plain.StartsWithAny(lower, "you're right", "you're absolutely", "good ", "good!", "great", "excellent",
 			"perfect", "done!", "done.", "sorry", "i apologi", "i see.", "i see!", "now i understand", "now i have")
 }
 
 func givesReason(lower string) bool {
 	instead := strings.Contains(lower, "instead") && !isListed(lower)
-	return instead || containsAny(lower, "because", "the issue is", "the problem is", "root cause", "the cause", "caused by", "the bug is", "the fix is",
+	return instead || plain.ContainsAny(lower, "because", "the issue is", "the problem is", "root cause", "the cause", "caused by", "the bug is", "the fix is",
 		"the reason", "rather than", "decided", "decision", "chose ", "recommend", "turns out", "workaround",
 		"still need", "still fail", "not yet", "remaining", "next step", "todo")
 }
