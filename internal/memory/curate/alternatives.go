@@ -1,0 +1,61 @@
+package curate
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+	"sync"
+)
+
+//go:embed alternatives.txt
+var alternativesFile string
+
+// A family is a set of choices that exclude each other.
+type family struct{ members, purposes []string }
+
+// families holds the families of each choice, by its key in lower case.
+var families = sync.OnceValue(func() map[string][]*family {
+	keys := func(list string) (all []string) {
+		for name := range strings.SplitSeq(list, ",") {
+			all = append(all, strings.ToLower(Key(strings.TrimSpace(name))))
+		}
+		return all
+	}
+	all := map[string][]*family{}
+	for line := range strings.Lines(alternativesFile) {
+		if members, purposes, ok := strings.Cut(line, "|"); ok {
+			f := &family{keys(members), keys(purposes)}
+			for _, member := range f.members {
+				all[member] = append(all[member], f)
+			}
+		}
+	}
+	return all
+})
+
+func familiesOf(thing string) []*family { return families()[unnumbered(thing)] }
+
+// unnumbered returns the name in "pnpm 9" or "4 space", in lower case.
+func unnumbered(thing string) string {
+	return strings.ToLower(strings.Join(slices.DeleteFunc(strings.Fields(thing), isNumber), " "))
+}
+
+// areRivals reports whether choosing one thing gives up the other.
+func areRivals(a, b string) bool {
+	return unnumbered(a) != unnumbered(b) &&
+		slices.ContainsFunc(familiesOf(a), func(f *family) bool { return slices.Contains(familiesOf(b), f) })
+}
+
+// goesWithoutSaying reports whether a qualifier only says what the thing is
+// for, as in "tabs for indentation".
+func goesWithoutSaying(thing, qualifier string) bool {
+	preposition, purpose, _ := strings.Cut(qualifier, " ")
+	return wordList(" for as to ").has(preposition) &&
+		slices.ContainsFunc(familiesOf(thing), func(f *family) bool { return slices.Contains(f.purposes, strings.TrimPrefix(purpose, "our ")) })
+}
+
+// isNumber reports whether a word is an amount or a version: 80, 30s, v1.2.
+func isNumber(word string) bool {
+	word = strings.TrimPrefix(word, "v")
+	return word != "" && isDigit(word[0]) && !strings.ContainsAny(word, `/\_`) && len(strings.Trim(word, "0123456789.,")) <= len("min")
+}
