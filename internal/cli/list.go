@@ -15,7 +15,7 @@ import (
 )
 
 func (a *app) dataCommand() *cobra.Command {
-	return group("data", "List, show and erase what is stored", a.listCommand(), a.showCommand(), a.deleteCommand(), a.clearCommand())
+	return group("data", "List, show and erase what is stored", a.listCommand(), a.showCommand(), a.deleteCommand(), a.clearCommand(), a.syncCommand())
 }
 
 // noun folds the singular and the plural.

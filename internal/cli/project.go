@@ -48,6 +48,17 @@ func (a *app) place(ctx context.Context) (engine.Place, error) {
 // memory up to date with the servers, the log and the project's file. Whatever of
 // that fails is a warning: what is stored can still be read.
 func (a *app) openCurrent(ctx context.Context) (engine.Actor, error) {
+	owner, caughtUp, err := a.openCaughtUp(ctx)
+	if files := lorefile.NewSyncer(a.engine); caughtUp && files.Stale(owner.Place) {
+		if err := files.Sync(ctx, owner.Place); err != nil {
+			a.warnf("%v", err)
+		}
+	}
+	return owner, err
+}
+
+// openCaughtUp is openCurrent without the file. It reports whether all went well.
+func (a *app) openCaughtUp(ctx context.Context) (engine.Actor, bool, error) {
 	for _, s := range server.Running(a.env) {
 		if _, err := s.Flush(ctx); err != nil {
 			a.warnf("%v", err)
@@ -55,7 +66,7 @@ func (a *app) openCurrent(ctx context.Context) (engine.Actor, error) {
 	}
 	owner, err := a.open(ctx)
 	if err != nil {
-		return owner, err
+		return owner, false, err
 	}
 	if owner.New() && owner.Dir == "" {
 		a.warnf("no project is called %q; `lore data list projects` shows them", a.project)
@@ -63,15 +74,10 @@ func (a *app) openCurrent(ctx context.Context) (engine.Actor, error) {
 	for _, work := range []func(context.Context) error{a.engine.Extract, a.engine.Index, a.engine.Distill} {
 		if err := work(ctx); err != nil {
 			a.warnf("the latest messages may be missing: %v", err)
-			return owner, nil
+			return owner, false, nil
 		}
 	}
-	if files := lorefile.NewSyncer(a.engine); files.Stale(owner.Place) {
-		if err := files.Sync(ctx, owner.Place); err != nil {
-			a.warnf("%v", err)
-		}
-	}
-	return owner, nil
+	return owner, true, nil
 }
 
 // warnOfSettings shows what is wrong in the settings that apply to a folder.

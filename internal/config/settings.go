@@ -29,7 +29,7 @@ const (
 //	default  its value when no file sets it
 //	min,max  a number's limits
 //	enum     a string's values, from the one that does most to the one that does least
-//	format   "upstream" or "host": how a string is checked and normalised
+//	format   "upstream", "host" or "markdown": how a string is checked and normalised
 //	project  "never" for the user's file only; "lower" if a project may only lower it
 //
 // A field may be a bool, string, int or float64, a struct of fields, or a list
@@ -38,6 +38,7 @@ type Settings struct {
 	Mode         Mode             `json:"mode" default:"full" enum:"full,observe,off" project:"lower" doc:"full records conversations and adds memory to prompts; observe records and changes nothing; off only forwards."`
 	Knowledge    Knowledge        `json:"knowledge" doc:"Lasting facts: rules, decisions and what is known about the project."`
 	LoreFile     LoreFile         `json:"loreFile" doc:"The project's .lore.md."`
+	AgentsFile   AgentsFile       `json:"agentsFile" doc:"The pointer to .lore.md for agents that do not run through Lore."`
 	Budget       Budget           `json:"budget" doc:"How much of a prompt each part may take, in tokens."`
 	Distillation Distillation     `json:"distillation" doc:"Condensing long conversations."`
 	Search       Search           `json:"search" doc:"Searching the memory."`
@@ -58,6 +59,12 @@ type Knowledge struct {
 // LoreFile is the loreFile.* keys.
 type LoreFile struct {
 	Enabled bool `json:"enabled" default:"true" doc:"Read facts from .lore.md and write new ones to it."`
+}
+
+// AgentsFile is the agentsFile.* keys.
+type AgentsFile struct {
+	Enabled bool   `json:"enabled" default:"true" doc:"Add the pointer when Lore first writes a worktree's .lore.md."`
+	Path    string `json:"path" default:"AGENTS.md" format:"markdown" doc:"The Markdown file that gets it, relative to the top of the worktree."`
 }
 
 // Budget is the budget.* keys. Knowledge is counted in o200k tokens, the rest estimated.
@@ -125,5 +132,5 @@ type Upstreams struct {
 // unsupported are keys that other versions and related tools know. They get a
 // clearer warning than a misspelling does. A field of the same name takes precedence.
 var unsupported = []string{
-	"crossProject", "agentsFile", "curator", "pruning", "local",
+	"crossProject", "curator", "pruning", "local",
 }

@@ -16,6 +16,7 @@ import (
 var formats = map[string]func(string) (string, error){
 	"upstream": APIRoot,
 	"host":     hostName,
+	"markdown": markdownPath,
 }
 
 // value converts v to the key's type, or reports why it cannot.

@@ -1,6 +1,6 @@
-// Package gitrepo tells which repository a folder belongs to. It reads git's own
-// files and runs nothing, so it needs no git and a repository cannot make it
-// execute anything.
+// Package gitrepo tells which repository a folder belongs to, and how its HEAD has
+// moved. For that it reads git's own files and needs no git. Only questions about
+// history run git, in a way that lets no repository execute or fetch anything.
 package gitrepo
 
 import (
@@ -28,12 +28,12 @@ func find(dir string, hops int) Checkout {
 		dir = resolved
 	}
 	for root := filepath.Clean(dir); ; root = filepath.Dir(root) {
-		if common, ok := commonDir(root); ok {
+		if common := Open(root).common; common != "" {
 			c := Checkout{Root: root, Main: strings.TrimSuffix(common, string(filepath.Separator)+".git")}
 			remote := remoteURL(read(filepath.Join(common, "config")))
 			if source, local := localPath(remote, c.Main); !local {
 				c.Remote = Normalize(remote)
-			} else if _, ok := commonDir(source); ok && hops > 0 {
+			} else if Open(source).common != "" && hops > 0 {
 				origin := find(source, hops-1)
 				c.Main, c.Remote = origin.Main, origin.Remote
 			} else {
@@ -45,19 +45,6 @@ func find(dir string, hops int) Checkout {
 			return Checkout{Root: filepath.Clean(dir), Main: filepath.Clean(dir)}
 		}
 	}
-}
-
-// commonDir returns the git folder that all working trees of root's repository
-// share, if root is the top of one.
-func commonDir(root string) (string, bool) {
-	dir := filepath.Join(root, ".git")
-	if link, ok := strings.CutPrefix(read(dir), "gitdir:"); ok {
-		dir = resolve(root, strings.TrimSpace(link))
-	}
-	if read(filepath.Join(dir, "HEAD")) == "" {
-		return "", false
-	}
-	return resolve(dir, strings.TrimSpace(read(filepath.Join(dir, "commondir")))), true
 }
 
 func resolve(base, path string) string {

@@ -42,21 +42,20 @@ func Write(dir string, f *File) error {
 	if bytes.Equal(data, f.saved) {
 		return nil
 	}
-	if err := replace(dir, f.saved, data); err != nil {
+	if err := replace(filepath.Join(dir, Name), f.saved, data); err != nil {
 		return pathError("write", filepath.Join(dir, Name), err)
 	}
 	f.saved, f.changed = data, false
 	return nil
 }
 
-func replace(dir string, old, data []byte) error {
+func replace(path string, old, data []byte) error {
 	if len(data) > maxSize {
 		return errTooLarge
 	}
-	if err := checkOutsideGit(dir); err != nil {
+	if err := checkOutsideGit(filepath.Dir(path)); err != nil {
 		return err
 	}
-	path := filepath.Join(dir, Name)
 	tmp, err := os.OpenFile(path+"."+rand.Text()+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err

@@ -149,3 +149,19 @@ func (s *Syncer) SyncChanged(ctx context.Context) error {
 	}
 	return err
 }
+
+// A Result is what a sync found.
+type Result struct {
+	Entries int `json:"entries"`
+}
+
+func (r Result) String() string { return fmt.Sprintf("entries %d", r.Entries) }
+
+// Restore is Sync for a person who asks for it.
+func (s *Syncer) Restore(ctx context.Context, p engine.Place) (r Result, err error) {
+	err = s.Sync(ctx, p)
+	if file, failure := Read(p.Dir); failure == nil {
+		r.Entries = len(file.Entries())
+	}
+	return r, err
+}
