@@ -14,7 +14,7 @@ import (
 // layers lists the packages from the top down, by the start of their paths. A
 // package imports only from layers below its own, and from its own folder.
 var layers = []string{
-	"loretest", "cli", "evaluate", "server", "launch", "api", "gateway", "gateway/window", "gateway/transcript", "source",
+	"loretest", "cli", "evaluate", "server", "launch", "api", "gateway", "gateway/window", "gateway/transcript", "source", "speech",
 	"memory/engine", "memory/", "memory", "wire", "model", "gitrepo", "config", "standin", "servertest",
 }
 
@@ -26,6 +26,7 @@ var forbidden = map[string][]string{
 	"api":                {"gateway"},
 	"gateway/window":     {"memory/engine", "memory/store", "source", "os", "net/http", "database/sql"},
 	"gateway/transcript": {"memory/engine", "memory/store", "source", "os", "net/http", "database/sql"},
+	"speech":             {"memory/engine", "memory/store", "os", "net/http", "database/sql"},
 	"":                   {"standin"},
 }
 

@@ -9,13 +9,14 @@ import (
 	"strings"
 
 	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/speech"
 	"github.com/lore/lore/internal/wire"
 )
 
 // What a person types after "/lore:" to make a choice for the session.
 const (
-	amnesiaOn  = "amnesia:on"
-	amnesiaOff = "amnesia:off"
+	amnesiaOn  = speech.AmnesiaOn
+	amnesiaOff = speech.AmnesiaOff
 	warmOn     = "warm:on"
 	warmOff    = "warm:off"
 )

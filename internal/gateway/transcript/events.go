@@ -4,62 +4,23 @@ import (
 	"strings"
 
 	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/speech"
 	"github.com/lore/lore/internal/wire"
 )
 
 // Events returns what message i says, not yet redacted. Thinking is left out.
 func (h *History) Events(i int) []memory.Event {
-	var events []memory.Event
-	role := h.Messages[i].Role
-	for _, part := range h.Parts(i) {
-		switch {
-		case part.Kind == wire.Call || part.Kind == wire.Result:
-			event := Event(part)
-			if part.Kind == wire.Result {
-				event.Tool = h.toolOf(i, part.CallID)
-			}
-			events = append(events, event)
-		case part.Kind != wire.Text && part.Kind != wire.Media:
-		case role == wire.Assistant:
-			events = say(events, memory.FromModel, part.Text)
-		case role == wire.System:
-			events = say(events, memory.FromClient, part.Text)
-		default:
-			for origin, text := range attribute(part.Text) {
-				if origin == memory.FromPerson && h.Delegated {
-					origin = memory.FromModel
-				}
-				events = say(events, origin, text)
-			}
+	events := speech.Events(h.Messages[i].Role, h.Parts(i), h.Delegated)
+	for j, e := range events {
+		if e.Kind == memory.ToolResult {
+			events[j].Tool = h.toolOf(i, e.CallID)
 		}
 	}
 	return events
 }
 
 // Event returns a call, a result or a person's text as an event.
-func Event(part wire.Part) memory.Event {
-	e := memory.Event{Kind: memory.Message, Origin: memory.FromPerson, Text: part.Text, Tool: part.Tool, CallID: part.CallID, Failed: part.Failed}
-	switch part.Kind {
-	case wire.Call:
-		e.Kind, e.Origin = memory.ToolCall, memory.FromModel
-	case wire.Result:
-		e.Kind, e.Origin = memory.ToolResult, memory.FromTool
-	}
-	return e
-}
-
-// say adds text to the last event if that has the same origin, so that how a
-// client divides a message into blocks makes no difference.
-func say(events []memory.Event, origin memory.Origin, text string) []memory.Event {
-	if text = strings.TrimSpace(text); text == "" {
-		return events
-	}
-	if n := len(events) - 1; n >= 0 && events[n].Kind == memory.Message && events[n].Origin == origin {
-		events[n].Text += "\n\n" + text
-		return events
-	}
-	return append(events, memory.Event{Kind: memory.Message, Origin: origin, Text: text})
-}
+func Event(part wire.Part) memory.Event { return speech.Event(part) }
 
 // toolOf returns the tool whose call message i answers, if the call is near.
 func (h *History) toolOf(i int, callID string) string {
@@ -107,22 +68,5 @@ func (h *History) Command(i int) string {
 	if m := h.Messages[i]; h.Delegated || m.Role != wire.User || !m.Words || !strings.Contains(memory.FoldASCII(m.Raw), "lore:") {
 		return ""
 	}
-	// A client may have joined it to an earlier message that got no reply.
-	words := h.Words(i)
-	if parts := h.Parts(i); len(parts) > 1 {
-		for origin, text := range attribute(parts[len(parts)-1].Text) {
-			if origin == memory.FromPerson {
-				words = text
-			}
-		}
-	}
-	const maxLength = 40
-	if words = strings.Trim(words, "\" \t\r\n"); len(words) > maxLength || strings.ContainsAny(words, " \t\n") {
-		return ""
-	}
-	command, ok := strings.CutPrefix(strings.TrimPrefix(strings.ToLower(words), "/"), "lore:")
-	if !ok {
-		return ""
-	}
-	return command
+	return speech.Command(h.Parts(i))
 }

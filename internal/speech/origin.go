@@ -1,4 +1,4 @@
-package transcript
+package speech
 
 import (
 	"iter"
@@ -48,6 +48,14 @@ var openings = []struct {
 	{"What did we do so far?", memory.FromClient},
 	{"Called the Read tool with the following input", memory.FromClient},
 	{"The following tool was executed by the user", memory.FromClient},
+	{"[ERROR] You did not use a tool", memory.FromClient},
+	{"# TODO LIST UPDATE REQUIRED", memory.FromClient},
+	{"# TODO LIST RECOMMENDED", memory.FromClient},
+	{"# task_progress", memory.FromClient},
+
+	// Aider asks for a fix in the person's name.
+	{"# Fix any errors below, if possible.", memory.FromTool},
+	{"I ran this command:", memory.FromTool},
 }
 
 // attribute yields the pieces of a user message's text with their origins.
