@@ -17,6 +17,7 @@ import (
 
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/store"
+	"github.com/lore/lore/internal/servertest"
 )
 
 const project = "p"
@@ -52,6 +53,19 @@ func open(t *testing.T, path string) *store.Store {
 	must(t, err)
 	t.Cleanup(func() { s.Close() })
 	return s
+}
+
+func openPostgres(t *testing.T, url string) *store.Store {
+	t.Helper()
+	s, err := store.OpenPostgres(t.Context(), url)
+	must(t, err)
+	t.Cleanup(func() { s.Close() })
+	return s
+}
+
+func onEachDatabase(t *testing.T, test func(*testing.T, *store.Store)) {
+	t.Run("sqlite", func(t *testing.T) { test(t, open(t, filepath.Join(t.TempDir(), "lore.db"))) })
+	t.Run("postgres", func(t *testing.T) { test(t, openPostgres(t, servertest.OwnedDatabase(t))) })
 }
 
 func appendEvents(ctx context.Context, tx *store.Tx, events ...memory.Event) error {
@@ -110,27 +124,28 @@ func TestProcessesOpenOneNewDatabaseTogether(t *testing.T) {
 }
 
 func TestWritesThatShareACommitFailAlone(t *testing.T) {
-	s := open(t, filepath.Join(t.TempDir(), "lore.db"))
-	var writers sync.WaitGroup
-	for i := range 90 {
-		writers.Go(func() {
-			err := s.Write(t.Context(), project, func(ctx context.Context, tx *store.Tx) error {
-				err := appendEvents(ctx, tx, memory.Event{Text: "a"}, memory.Event{Text: "b"})
-				switch i % 3 {
-				case 1:
-					return errors.New("changed my mind")
-				case 2:
-					panic("a bug")
+	onEachDatabase(t, func(t *testing.T, s *store.Store) {
+		var writers sync.WaitGroup
+		for i := range 90 {
+			writers.Go(func() {
+				err := s.Write(t.Context(), project, func(ctx context.Context, tx *store.Tx) error {
+					err := appendEvents(ctx, tx, memory.Event{Text: "a"}, memory.Event{Text: "b"})
+					switch i % 3 {
+					case 1:
+						return errors.New("changed my mind")
+					case 2:
+						panic("a bug")
+					}
+					return err
+				})
+				if (err == nil) != (i%3 == 0) || errors.Is(err, store.ErrUnavailable) {
+					t.Errorf("write %d: %v", i, err)
 				}
-				return err
 			})
-			if (err == nil) != (i%3 == 0) || errors.Is(err, store.ErrUnavailable) {
-				t.Errorf("write %d: %v", i, err)
-			}
-		})
-	}
-	writers.Wait()
-	wantSeqs(t, s, 60)
+		}
+		writers.Wait()
+		wantSeqs(t, s, 60)
+	})
 }
 
 // snapshot returns the files that make up a database.
@@ -186,10 +201,11 @@ func TestANewerLoresDatabaseIsRefused(t *testing.T) {
 }
 
 func TestAnyTextIsStored(t *testing.T) {
-	s := open(t, filepath.Join(t.TempDir(), "lore.db"))
-	must(t, add(s, memory.Event{Text: "a\x00␀␛␛␀b\xffc'); DROP TABLE events; --"}))
-	events, err := s.Events(t.Context(), admin, store.EventFilter{})
-	if must(t, err); events[0].Text != "a\x00␀␛␛␀b\uFFFDc'); DROP TABLE events; --" {
-		t.Errorf("got %q", events[0].Text)
-	}
+	onEachDatabase(t, func(t *testing.T, s *store.Store) {
+		must(t, add(s, memory.Event{Text: "a\x00␀␛␛␀b\xffc'); DROP TABLE events; --"}))
+		events, err := s.Events(t.Context(), admin, store.EventFilter{})
+		if must(t, err); events[0].Text != "a\x00␀␛␛␀b\uFFFDc'); DROP TABLE events; --" {
+			t.Errorf("got %q", events[0].Text)
+		}
+	})
 }
