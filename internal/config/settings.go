@@ -45,6 +45,7 @@ type Settings struct {
 	Coordination Coordination     `json:"coordination" project:"never" doc:"The coordination API."`
 	WorkerModel  string           `json:"workerModel" project:"never" doc:"The model that rewrites observations in the background, as provider/model. auto uses the small model of each conversation's provider, with that client's API key. LORE_WORKER_MODEL overrides it."`
 	Limits       Limits           `json:"limits" project:"never" doc:"Caps on what Lore spends and serves."`
+	Pruning      Pruning          `json:"pruning" project:"never" doc:"Erasing old conversations. It is off unless set, and never erases what a fact cites."`
 	Cache        Cache            `json:"cache" project:"never" doc:"The provider's prompt cache."`
 	Prices       map[string]Price `json:"prices" project:"never" doc:"Windows and prices by model name, in place of Lore's own table."`
 	Upstreams    Upstreams        `json:"upstreams" project:"never" doc:"Where requests are forwarded."`
@@ -100,6 +101,12 @@ type Coordination struct {
 	DeriveKeys  bool   `json:"deriveKeys" default:"true" doc:"Have the worker model, if one is set, find the keys of statements that the rules cannot."`
 }
 
+// Pruning is the pruning.* keys.
+type Pruning struct {
+	Retention  float64 `json:"retention" default:"0" min:"0" max:"36500" doc:"The days for which messages, changes of state and traces are kept. 0 keeps them for good."`
+	MaxStorage float64 `json:"maxStorage" default:"0" min:"0" max:"1000000000" doc:"The megabytes of text that one project's log may hold before its oldest messages go. 0 is no limit."`
+}
+
 // Cache is the cache.* keys.
 type Cache struct {
 	Warming Warming `json:"warming" doc:"Renewing a conversation's cache entry during a pause."`
@@ -132,5 +139,5 @@ type Upstreams struct {
 // unsupported are keys that other versions and related tools know. They get a
 // clearer warning than a misspelling does. A field of the same name takes precedence.
 var unsupported = []string{
-	"crossProject", "curator", "pruning", "local",
+	"crossProject", "curator", "local",
 }

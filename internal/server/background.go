@@ -53,17 +53,14 @@ func pause(ctx context.Context, d time.Duration) {
 // work keeps the rest that derives from the log up to date, and stops a server that
 // lingers unused.
 func (s *Server) work(ctx context.Context, extracted <-chan struct{}) {
-	poll, tidy := time.NewTicker(pollInterval), time.NewTicker(tidyInterval)
+	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
-	defer tidy.Stop()
 	for worked := false; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-extracted:
 			worked = true
-		case <-tidy.C:
-			s.Engine.Health.Report("tidying", s.Engine.Tidy(ctx))
 		case <-poll.C:
 			if worked && time.Since(*s.activity.last.Load()) > pollInterval {
 				debug.FreeOSMemory() // an idle process would not collect its garbage for minutes
@@ -114,6 +111,13 @@ func (s *Server) refine(ctx context.Context) {
 			collected = time.Now()
 		}
 		s.Engine.Health.Report("worker model", s.Engine.Refiner.Refine(ctx))
+	}
+}
+
+// tidy runs soon after the start, since many servers do not live for an hour.
+func (s *Server) tidy(ctx context.Context) {
+	for pause(ctx, pollInterval); ctx.Err() == nil; pause(ctx, tidyInterval) {
+		s.Engine.Health.Report("tidying", s.Engine.Tidy(ctx))
 	}
 }
 

@@ -118,6 +118,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	extracted := make(chan struct{}, 1)
 	running.Go(func() { s.extract(s.stopping, extracted) })
 	running.Go(func() { s.work(s.stopping, extracted) })
+	running.Go(func() { s.tidy(s.stopping) })
 	running.Go(func() { s.refine(s.stopping) })
 	running.Go(func() {
 		<-s.stopping.Done()

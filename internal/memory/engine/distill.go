@@ -66,6 +66,11 @@ func (e *Engine) observe(ctx context.Context, r memory.Reader, run store.Progres
 func (e *Engine) condense(ctx context.Context, r memory.Reader, run store.Progress) error {
 	const minGroup = 4
 	observations, err := e.Store.FirstGeneration(ctx, r, run.RunID, run.Condensed)
+	// Those whose events have been pruned cannot be observed again, and stay as they are.
+	observations = slices.DeleteFunc(observations, func(o memory.Observation) bool {
+		left, err := e.Store.Events(ctx, r, store.EventFilter{RunID: o.RunID, AfterSeq: o.LastSeq - 1, UpToSeq: o.LastSeq})
+		return err == nil && len(left) == 0
+	})
 	if err != nil || len(observations) < minGroup {
 		return err
 	}

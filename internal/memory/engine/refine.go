@@ -141,13 +141,21 @@ func (r *Refiner) taskOf(ctx context.Context, o memory.Observation) (t task, err
 func (r *Refiner) ask(ctx context.Context, client *worker.Client, account Account, o memory.Observation) error {
 	t, err := r.taskOf(ctx, o)
 	if err != nil {
-		return err
+		return r.skipIfPruned(ctx, o, err)
 	}
 	answer, err := client.Complete(payingFor(ctx, o), t.prompt)
 	if err != nil && !errors.Is(err, worker.ErrPrompt) {
 		return err
 	}
 	return r.engine.Store.Write(context.WithoutCancel(ctx), o.ProjectID, r.conclude(t, o.ID, account, worker.Result{Answer: answer, Err: err}))
+}
+
+// skipIfPruned leaves an observation as it is if its events are gone.
+func (r *Refiner) skipIfPruned(ctx context.Context, o memory.Observation, err error) error {
+	if !errors.Is(err, memory.ErrNotFound) {
+		return err
+	}
+	return r.engine.Store.Write(ctx, o.ProjectID, func(ctx context.Context, tx *store.Tx) error { return tx.SetRefining(ctx, o.ID, "its events are gone") })
 }
 
 // conclude returns the write that stores an answer, or why it was refused.
@@ -180,7 +188,7 @@ func (r *Refiner) submit(ctx context.Context, account Account, observations []me
 	for _, o := range observations {
 		t, err := r.taskOf(ctx, o)
 		if err != nil {
-			return err
+			return r.skipIfPruned(ctx, o, err)
 		}
 		prompts[o.ProjectID+"/"+o.ID] = t.prompt
 	}

@@ -131,17 +131,3 @@ func (e *Engine) commit(ctx context.Context, work store.Work, batch store.Batch,
 	}
 	return e.commit(ctx, work, second, effects[half:])
 }
-
-// Tidy drops the idempotency keys that are old enough, and the hot keys that have expired.
-func (e *Engine) Tidy(ctx context.Context) error {
-	projects, err := e.Store.Projects(ctx)
-	for i := 0; err == nil && i < len(projects); i++ {
-		err = e.Store.Write(ctx, projects[i].ID, func(ctx context.Context, tx *store.Tx) error {
-			return tx.DropAnswers(ctx, projects[i].ID, tx.Now().Add(-answerLifetime))
-		})
-		if lane, ok := e.volatile.lane.(store.Lane); ok && err == nil {
-			err = lane.Tidy(ctx, projects[i].ID)
-		}
-	}
-	return err
-}
