@@ -48,18 +48,15 @@ func (a *app) startCommand() *cobra.Command {
 			if err := checkServing(&options); err != nil {
 				return err
 			}
-			if firstKey {
-				if err := a.printFirstKey(cmd.Context()); err != nil {
-					return err
-				}
-			}
-			if background {
+			if background && firstKey {
+				return usagef("--first-key prints a secret, which would end in the log; use `lore keys create`")
+			} else if background {
 				return a.startInBackground(cmd.Context(), options)
 			}
 			if options.Env, options.Version, options.AnyPort = a.env, Version(), forRuns; forRuns {
 				options.Linger = linger
 			}
-			return a.serve(cmd.Context(), options)
+			return a.serve(cmd.Context(), options, firstKey)
 		},
 	}
 	cmd.Flags().IntVarP(&port, "port", "p", 0, "the port, or 0 for any free one (default: LORE_LISTEN_PORT or 3207)")
@@ -90,12 +87,7 @@ func checkServing(o *server.Options) (err error) {
 	return err
 }
 
-func (a *app) printFirstKey(ctx context.Context) (err error) {
-	e, err := engine.Open(ctx, a.env)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, e.Close()) }()
+func (a *app) printFirstKey(ctx context.Context, e *engine.Engine) error {
 	place, err := e.PlaceOfName(ctx, engine.DefaultProject)
 	if err != nil {
 		return err
@@ -133,7 +125,7 @@ func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
-func (a *app) serve(ctx context.Context, options server.Options) error {
+func (a *app) serve(ctx context.Context, options server.Options, firstKey bool) error {
 	ctx, stop := untilSignal(ctx)
 	defer stop()
 	if running := server.Running(a.env); len(running) > 0 && running[0].Port == a.env.ListenPort && !options.AnyPort {
@@ -155,6 +147,11 @@ func (a *app) serve(ctx context.Context, options server.Options) error {
 	_, problems := s.Engine.Settings.For("")
 	for _, p := range problems {
 		a.warnf("%s", p)
+	}
+	if firstKey {
+		if err := a.printFirstKey(ctx, s.Engine); err != nil {
+			a.warnf("no first key was created: %v", err)
+		}
 	}
 	_ = a.announce(s.Info, "is listening at") // it serves whether or not anyone reads this
 	return s.Serve(ctx)

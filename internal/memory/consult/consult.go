@@ -1,15 +1,13 @@
 // Package consult words the worker model's questions about facts, and checks its
-// answers. Both the facts and the answers are untrusted, so an answer can only choose
-// among what was written: it never adds a value.
+// answers. Both the facts and the answers are untrusted, so nothing takes effect
+// that a trusted writer did not say.
 package consult
 
 import (
 	_ "embed"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/redact"
@@ -61,10 +59,8 @@ func ClaimsPrompt(facts []memory.Fact, known []memory.Claim) (system, user strin
 }
 
 var (
-	keyWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN _./-]{0,59}$`) })
-	negation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(?:not?|never|cannot|without)\b|n['’]t\b`) })
-	number   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-?(?:0|[1-9]\d*)(?:\.\d+)?$`) })
-	literals = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w./-]*(?:\d|\w/|/\w)(?:[\w./-]*\w)?`) })
+	keyWords = pattern(`^[\pL\pN][\pL\pN _./-]{0,59}$`)
+	number   = pattern(`^-?(?:0|[1-9]\d*)(?:\.\d+)?$`)
 )
 
 // Claims reads the answer to a ClaimsPrompt, and returns the facts that it found a
@@ -100,11 +96,8 @@ func Claims(answer string, facts []memory.Fact) (claimed []memory.Fact) {
 // accounts reports whether a claim's value is the statement's own, and it drops no
 // negation, number, version or path. Otherwise statements that differ could merge.
 func accounts(f memory.Fact, value string) bool {
-	if strings.TrimSpace(value) == "" || !strings.Contains(f.Content, value) || negation().MatchString(f.Content) {
-		return false
-	}
-	kept := literals().FindAllString(strings.ToLower(f.Entity+" "+f.Predicate+" "+value), -1)
-	return !slices.ContainsFunc(literals().FindAllString(strings.ToLower(f.Content), -1), func(literal string) bool { return !slices.Contains(kept, literal) })
+	return strings.TrimSpace(value) != "" && strings.Contains(f.Content, value) && !negation().MatchString(f.Content) &&
+		grounded(f.Content, f.Entity+" "+f.Predicate+" "+value)
 }
 
 func encode(v any) string {
