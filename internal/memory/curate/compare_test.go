@@ -73,6 +73,24 @@ func TestReplaces(t *testing.T) {
 	}
 }
 
+func TestAChangeSaidInChatIsARuleThatReplaces(t *testing.T) {
+	for _, text := range []string{
+		"We use bun now, not pnpm", "switch from pnpm to bun", "no, use bun instead of pnpm", "stop using pnpm", "we no longer use pnpm",
+		"Thanks. We've moved from pnpm to bun. Install the packages.", "let's switch to bun", "We're using bun now.", "use bun now",
+		"Don't use pnpm anymore", "we replaced pnpm with bun", "We stopped using pnpm.", "From now on, use bun.", "we dropped pnpm",
+	} {
+		got := curate.Rules(text)
+		if len(got) != 1 || !got[0].Category.IsRule() || !curate.Replaces(got[0].Content, "Always use pnpm here") {
+			t.Errorf("Rules(%q) = %q", text, got)
+		}
+	}
+	for _, text := range []string{"switch from main to dev", "use a set instead of a list", "stop using the cache", "use bun instead of pnpm for this", "switch to bun?"} {
+		if got := curate.Rules(text); got != nil {
+			t.Errorf("Rules(%q) = %q", text, got)
+		}
+	}
+}
+
 func TestRestates(t *testing.T) {
 	groups := [][]string{
 		{"Always use pnpm.", "Use pnpm here", "We use pnpm in this repo", "In this project, we use `pnpm` as our package manager."},

@@ -1,4 +1,5 @@
-// Package curate finds lasting knowledge in what people say, with no model.
+// Package curate finds lasting knowledge in what people say and agents do, with
+// no model.
 //
 // A wrong rule is followed in every later conversation, while a missed one can
 // be said again, so whatever is in doubt is left out.

@@ -35,7 +35,9 @@ var plainRules = map[memory.Category][]string{
 		"Tests must never hit the network.", "Never push directly to main, always open a PR.", "Always use pnpm for this project.",
 		"Use pnpm, never npm.", "We will always use UTC.", "we don't commit lockfiles", "Never deploy on Friday; it might break.", "My preferred shell is fish.",
 		"Never use mocks. Unless it is a network call.", "Always use tabs. Except in YAML.", "Stop using npm, we use pnpm.", "这个项目总是使用 pnpm。",
-		"Never merge code that fails lint or is untested.",
+		"Never merge code that fails lint or is untested.", "Stop using lodash in this project.", "All timestamps must be in UTC.",
+		"Secrets never go in the repo.", "no emojis in logs, ever", "I like small commits.", "I'd rather you ask first.", "Only ever use named exports.",
+		"You're not allowed to edit vendored code.", "Inline styles are banned in this project.", "After any change to the schema, update the client.",
 		"以后都用 pnpm。", "永远不要直接提交到 main", "我更喜欢用制表符", "常に pnpm を使ってください。", "mainには絶対にコミットしないでください",
 	},
 	memory.Decision: {
@@ -140,6 +142,7 @@ func TestNotRules(t *testing.T) {
 		"complaint": {
 			"it always crashes", "Always crashes on start.", "never mind", "Never mind the tests, go on.", "you never ran it", "never seen that before",
 			"always getting a 500", "Never worked for me.", "Always the same error!", "always get an error on save", "that should never happen",
+			"We use a lot of memory, find out why.", "We switched to the new API and now login is broken.", "All tests must pass before we move on.",
 			"we never call dispose", "We use the wrong port.", "We use chalk but it fails.", "I always forget the flag.", "Never run into that before", "总是报错", "いつも落ちて",
 		},
 		"hypothetical": {

@@ -128,15 +128,15 @@ func (r run) isCheck() bool { return r.purpose == tooluse.Building || r.purpose 
 // launchers start a job that could be started without them, or by another.
 const launchers wordList = " npm pnpm yarn bun npx bunx pnpx run exec uv uvx poetry pipenv python python3 -m bundle node tsx deno "
 
-// job splits the run into what starts the job, and the job with its arguments.
-func (r run) job() (launcher, job []string) {
+// job returns the words of the run without those that only launch it.
+func (r run) job() []string {
 	i := 0
 	for i < len(r.words)-1 && launchers.has(path.Base(r.words[i])) {
 		i++
 	}
-	job = slices.Clone(r.words[i:])
+	job := slices.Clone(r.words[i:])
 	job[0] = jobName.Replace(path.Base(job[0]))
-	return r.words[:i+1], job
+	return job
 }
 
 var jobName = strings.NewReplacer("gradlew", "gradle", "mvnw", "mvn", "pip3", "pip")

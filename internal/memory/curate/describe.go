@@ -18,7 +18,8 @@ var categories = []struct {
 }{
 	{memory.Gotcha, lazy(`^(?:gotcha|warning|caution|beware|careful|watch out)\b`)},
 	{memory.Decision, lazy(
-		`\b(?:decided|decision|agreed|settled on|standardi[sz]ed on|chosen?|opted|(?:going|sticking) with|(?:switched|migrated) (?:from|to))\b`,
+		`\b(?:decided|decision|agreed|settled on|standardi[sz]ed on|chosen?|opted|(?:going|sticking) with|(?:switched|migrated|moved) (?:from|to|away|off))\b`,
+		`^(?:switch|migrate|move) (?:from|to) `, `^replace \S+ with `, `^we(?:'ve| have)? (?:dropped|replaced|stopped using) `, `^we(?:'re| are) (?:now using|on|using) `,
 		`^we(?:'re| are) (?:switching|migrating) from `,
 		`^(?:`+inProject+`,? )?(?:we|(?:this|our) `+place+`) (?:only |now |no longer |don'?t |do not )?uses?\b`,
 		`[决決]定|我们使?用|にしました|ことにした|決め`)},

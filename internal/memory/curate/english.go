@@ -46,9 +46,28 @@ func englishClause(s sentence, lasting bool) (sentence, bool) {
 	}
 
 	words := s.plain()
-	isRule := lasting || isAbsolute(words) || standing.in(words) || onward && isOrder(words)
+	isRule := lasting || isAbsolute(words) || standing.in(words) || onward && isOrder(words) || changesTool(s)
 	isNote := remember && strings.Count(words, " ") >= 2 && !reminiscence.in(words)
 	return s, (isRule && !complaint.in(words) || isNote) && lasts(words)
+}
+
+var toolChange = lazy(`^(?:let'?s |we(?:'ve| have|'re| are)? )?(?:use .+ (?:instead of|rather than|not|now)\b|(?:switch|migrat|mov|replac|dropp)\w* |stop using |(?:do not|don'?t) use .+ any ?more)`)
+
+// changesTool reports whether a sentence gives up a well-known tool or style, or
+// takes one up "now". The same words about anything else are one task.
+func changesTool(s sentence) bool {
+	if !toolChange.in(s.plain()) {
+		return false
+	}
+	stance := positions(gist(s.withoutReason()))
+	first := stance[0]
+	if first.verb != "use" || first.qualifier != "" {
+		return false
+	}
+	if len(stance) == 1 {
+		return familiesOf(first.thing) != nil
+	}
+	return stance[1].qualifier == "" && areRivals(first.thing, stance[1].thing)
 }
 
 // lasts reports whether words will still hold, and be understood, in another conversation.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/curate"
 )
@@ -109,7 +111,7 @@ func TestOrdinaryWorkShowsNothing(t *testing.T) {
 
 func TestCorrectionsMeet(t *testing.T) {
 	for key, wordings := range map[string][]string{
-		"use pnpm":          {"no, use pnpm", "Use pnpm instead.", "I said use `pnpm`!", "pnpm, not npm", "nope. use pnpm rather than yarn"},
+		"use pnpm":          {"no, use pnpm", "Use pnpm instead.", "I said use `pnpm`!", "pnpm, not npm", "nope. use pnpm"},
 		"use const":         {"use const not let", "don't use let, use const"},
 		"never use comment": {"don't add comments", "Stop adding comments.", "no comments please", "please do not write any comments"},
 		"be brief":          {"too verbose", "That's way too wordy.", "be more concise"},
@@ -121,4 +123,22 @@ func TestCorrectionsMeet(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestFindingsCiteTheirEventsInOrder(t *testing.T) {
+	word := rapid.SampledFrom([]string{
+		"npm", "test", "install", "cd", "web", "&&", "|", ";", "--", "-p", "CI=1", "export", "timeout", "git commit", "make lint", "'", "=> ENOENT", "no,", "use", "not", "é", "",
+	})
+	line := rapid.Custom(func(t *rapid.T) string {
+		return rapid.SampledFrom([]string{"$ ", "! ", "$ npm test ", "! npm test ", "> ", "< ", "edit "}).Draw(t, "mark") +
+			strings.Join(rapid.SliceOfN(word, 0, 4).Draw(t, "words"), " ")
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		events := talk(rapid.SliceOfN(line, 0, 12).Draw(t, "lines")...)
+		for _, f := range curate.Findings(events) {
+			if f.Key == "" || f.Statement.Title == "" || !slices.IsSorted(f.Events) || slices.Max(f.Events) >= len(events) {
+				t.Fatalf("%+v", f)
+			}
+		}
+	})
 }

@@ -68,8 +68,7 @@ func isJob(r run) bool {
 
 // sameJob reports whether the second run is the first, perhaps with more flags.
 func sameJob(first, second run) bool {
-	_, want := first.job()
-	_, got := second.job()
+	want, got := first.job(), second.job()
 	for i, word := range got {
 		switch {
 		case len(want) > 0 && want[0] == word:

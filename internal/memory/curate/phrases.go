@@ -8,7 +8,9 @@ const (
 	you       = `(?:(?:you|we) (?:should|must|need to|have to|are to) |i (?:want|need|expect|would like) you to |i'd like you to |(?:make|be) sure (?:to|you|that you|we) |remember to |try to )`
 	recurring = `(?:before|after) (?:every|each|any) (?:commit|push|pr|pull request|release|merge|deploy|change)\b`
 	prose     = `(?:text|passage|paragraph|sentence|article|essay|e-?mail)s?`
-	pause     = `[\s,:;.!—–-]+`
+	// artefact is a kind of thing that a project keeps making.
+	artefact = `(?:code|function|method|class(?:es)?|module|component|endpoint|route|service|file|folder|test|commit|pr|pull request|message|error|log|comment|doc|name|variable|import|timestamp|date|id|secret|quer(?:y|ies)|table|migration)s?\b`
+	pause    = `[\s,:;.!—–-]+`
 )
 
 // What comes before a rule and is no part of it.
@@ -51,16 +53,26 @@ var (
 		`^(?:decision: |(?:we|i|the team)(?:'ve| have| has)? (?:finally |all |just )?(?:decided (?:to|on|that|against|not)|settled on|standardi[sz]ed on) )`,
 		`^(?:we|the team)(?:'ve| have| has)? (?:agreed (?:to|on|that|not)|chosen?|opted (?:for|to)) `,
 		`^we(?:'re| are) (?:going|sticking) with `, `^(?:the|our) decision (?:is|was) `,
-		`^we(?:'ve| have)? (?:switched|migrated) (?:from \S+ )?to `, `^we(?:'re| are) (?:switching|migrating) from \S+ to `,
+		`^we(?:'ve| have)? (?:switched|migrated) (?:from \S+ )?to `, `^we(?:'ve| have)? (?:moved|migrated|switched) (?:from \S+ to|away from|off) [\w.-]+[.!]*$`,
+		`^we(?:'ve| have)? stopped using `, `^we(?:'re| are) (?:now using [\w.-]+|(?:on|using) [\w.-]+(?: v?[\d.]+)? now)(?:, not \S+)?[.!]*$`,
+		`^(?:switch|migrate|move) from \S+ to \S+ `+onward, `^we(?:'re| are) (?:switching|migrating) from \S+ to `,
 		`^stop using [^,;]+[,;] (?:we|this `+place+`) (?:only |now )?uses? `,
 		// Preferences.
 		`^i(?: (?:really|much|strongly|generally|usually|always|personally))? prefer `, `^my (?:preference|preferred [\w ]{2,30}) is `,
 		`^prefer .+ (?:over|to|instead of|rather than) `, `^i (?:always|never) (?:use|want|write) `, `^i (?:like|want) (?:all )?my (?:code|commits?|commit messages|prs|tests|functions|answers|imports) `,
+		`^i(?:'d| would) (?:rather|prefer)(?: that)? you (?:always|never|ask|check with me)\b`, `^i (?:like|want) (?:all|every) (?:\w+ )?`+artefact+` to `,
+		`^i (?:like|love|dislike|hate) (?:small|short|long|big|large|explicit|descriptive|simple|atomic) `+artefact,
 		// Conventions.
+		`^(?:(?:all|every|any|new|public|exported) )+(?:\w+ )?`+artefact+` (?:must|should|needs?|ha(?:s|ve) to)\b`,
+		`^(?:\w+ )?`+artefact+` (?:(?:must|should) (?:always|never)|(?:always|never) (?:go|live|belong))\b`,
+		`^[\w -]{3,40} (?:is|are) (?:banned|forbidden|not allowed|mandatory|required) (?:here|`+inProject+`)`,
+		`^you(?:'re| are) (?:not|never) allowed to `, `^only ever `+command, `^no [^,]+, ever[.!]*$`,
+		`^(?:this|our) `+place+` (?:targets|requires|is written in) `, `^we (?:write|keep|store|name|put) (?:all )?our `,
+		`^(?:before|after) (?:every|each|any) (?:commit|push|release|merge|deploy|change)\b[^,]*, `+command,
 		`^(?:our|the team's|the project's) (?:\w+ )?(?:convention|policy|rule|standard|style) (?:here )?is `, `^the (?:convention|policy|rule) (?:here is|is (?:to|that)) `,
 		`^(?:we|this `+place+`|our `+place+`) (?:only |now |always |never |no longer |don'?t |do not |doesn'?t |does not )?(?:uses?|follows?|prefers?|allows?) `,
 		`^(?:use|prefer) [^,]+, never `,
-		`^we(?:'ll| will)? (?:always|never|only ever|don'?t|do not) (?:use|commit|push|deploy|merge|rebase|squash|write|ship|release|pin|test|review|name|indent|branch|mock|edit|format|force-push|put|keep|run) `,
+		`^we(?:'ll| will)? (?:always|never|only ever|don'?t|do not) (?:use|commit|push|deploy|merge|rebase|squash|write|ship|release|pin|test|review|name|indent|branch|mock|edit|format|force-push|put|keep|run)[ ,]`,
 		`^(?:all |every |any |new )*(?:commits?|commit messages?|prs?|pull requests?|branch(?:es| names)|migrations?|secrets|dependencies|tests|code|changes)\b[\w ]{0,30} (?:must|should (?:always|never))\b`,
 		`^(?:whenever|every time|each time|any ?time) you (?:add|change|edit|touch|write|create|commit|push|modify|make|open|finish|update|bump)\b[^,]+, `+command,
 		`^`+command+`.* `+recurring,
@@ -74,7 +86,7 @@ var (
 
 const (
 	// habit starts an order that says how to work, and not what to do next.
-	habit = `(?:use|prefer|avoid|stick|follow|indent|do not|don'?t|only|no)\b`
+	habit = `(?:use|prefer|avoid|stop using|stick|follow|indent|do not|don'?t|only|no)\b`
 	// command starts an order that may be either.
 	command = `(?:` + habit + `|(?:keep|write|name|put|format|run|update|answer|reply|respond|ask|call me|stop \w+ing)\b)`
 )
@@ -91,7 +103,8 @@ var (
 
 	temporary = lazy(`\b(?:for now|right now|for the moment|for the time being|at the moment|temporarily|this time|this once|today|tonight|tomorrow|yet|until (?:i|we|then))\b`,
 		`\b(?:for|in|during|on) this (?:one|task|pr|change|session|chat|conversation|run|commit|fix|case|test|file|function|step|ticket|refactor|branch)\b`,
-		`\bfor this[.!]*$`, `\b(?:when|once) (?:you're |you are )?(?:done|finished)\b`,
+		`\bfor this[.!]*$`, `\bbefore we (?:move on|continue|go on|proceed)\b`, `\b(?:on|in) this (?:page|screen|list|form|class|method|loop|folder|module)\b`,
+		`\b(?:when|once) (?:you're |you are )?(?:done|finished)\b`,
 		`\b(?:back in (?:an?|\d+) (?:few )?(?:bit|min|mins|minutes?|hours?)|brb|call it a (?:day|night))\b`,
 		`\bto (?:go (?:out )?(?:for|to)|break for|grab|get|have) (?:a |some )?(?:lunch|dinner|breakfast|coffee|walk)(?:,|[.!]*$)`)
 	unsure = lazy(`\b(?:maybe|perhaps|might|probably|suppose|imagine|hypothetically|what if|i guess|i wonder|not sure|just kidding|jk|used to)\b`)
@@ -100,6 +113,7 @@ var (
 	hearsay   = lazy(`,\s*(?:\w+ ){1,3}(?:says|said)[.!]*$`, `\baccording to (?:him|her|them)\b`, `\bis (?:what|bad|wrong|a bad|terrible|too)\b`)
 	complaint = lazy(`^(?:always|never) (?:get|see|hit|end up|seem|hang|r[ua]n into|come across|have (?:i|to|this|the same|had|seen))\b`,
 		`^(?:`+inProject+`,? )?we (?:have|had|got|see|saw|need|want|just|were|are (?:seeing|getting|having)) (?:a|an|no|some|two|this|to (?:fix|add))\b`,
+		`^we .*(?:\band now [\w ]{0,30}(?:broken?|fail\w*|crash\w*|slow\w*)|, (?:so |please )?(?:find out|figure out|investigate|look into|fix (?:it|that)))\b`, `^we use (?:a lot|lots|too) `,
 		`\b(?:sorry|that before)[.!]*$`, `^i prefer to (?:wait|see|stop|skip|start|continue)\b`,
 		`^we .*\b(?:but|still|currently|somewhere|everywhere but|some places|wrong|incorrectly|twice|anywhere\b[.!]*$)`,
 		`\b(?:decided to (?:try|test|check|look|see|ask|give|take|wait|skip|revert|restart|rerun)|(?:and|but) (?:it|now it|now) (?:fails|failed|crashes|crashed|broke|breaks|doesn'?t))\b`,
