@@ -52,7 +52,7 @@ the same requests without Lore; a negative saving is a loss.`,
 			}
 			if session != "" {
 				run, err := a.engine.Store.Run(ctx, owner.Reader(), session)
-				if filter.Root = run.RootID; err != nil {
+				if filter.Project, filter.Root = run.ProjectID, run.RootID; err != nil {
 					return lookupError("session", session, owner, err)
 				}
 			}

@@ -156,6 +156,7 @@ func TestALockedDatabaseStopsNoRequest(t *testing.T) {
 	t.Parallel()
 	l := startThinking(t)
 	l.Remember(rule)
+	l.NeedsSQLite()
 	db, err := sql.Open("sqlite", l.Env.DBPath+"?_pragma=busy_timeout(5000)&_txlock=exclusive")
 	loretest.Must(t, err)
 	defer db.Close()
@@ -315,6 +316,7 @@ func TestAnErasedResultDoesNotReturnInAJoinedMessage(t *testing.T) {
 func TestWithheldRequestsDoNotPileUpBehindALock(t *testing.T) {
 	l := upstream(t, func(w http.ResponseWriter, r *http.Request) { io.Copy(io.Discard, r.Body); io.WriteString(w, "{}") })
 	l.Remember(rule)
+	l.NeedsSQLite()
 	db, err := sql.Open("sqlite", l.Env.DBPath+"?_pragma=busy_timeout(5000)&_txlock=exclusive")
 	loretest.Must(t, err)
 	defer db.Close()

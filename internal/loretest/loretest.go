@@ -73,7 +73,7 @@ func Start(t testing.TB, options Options) *Lore {
 		UpstreamAnthropic: upstream.URL + "/v1", UpstreamOpenAI: upstream.URL + "/v1",
 	}
 	if options.Postgres || os.Getenv("LORE_TEST_DATABASE") == "postgres" {
-		l.Env.DatabaseURL = servertest.OwnedDatabase(t)
+		l.Env.DatabaseURL = servertest.Database(t)
 	}
 	if options.Valkey {
 		l.Env.ValkeyURL = servertest.Valkey(t).URL
@@ -219,6 +219,7 @@ func (l *Lore) Runs() []memory.RunSummary {
 }
 
 // OnDisk returns the files, of the database and the project, that hold text in any case.
+// Of Postgres it returns the tables whose rows do.
 func (l *Lore) OnDisk(text string) (files []string) {
 	l.t.Helper()
 	l.Flush()
@@ -233,7 +234,7 @@ func (l *Lore) OnDisk(text string) (files []string) {
 		}
 		return err
 	}))
-	return files
+	return append(files, l.tablesHolding(text)...)
 }
 
 // Must fails the test on an error.

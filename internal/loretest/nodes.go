@@ -3,6 +3,8 @@ package loretest
 import (
 	"path/filepath"
 	"testing"
+
+	"github.com/jackc/pgx/v5"
 )
 
 // OnEachDatabase runs a test on SQLite and on Postgres, with the options that choose each.
@@ -32,4 +34,20 @@ func (l *Lore) NeedsSQLite() {
 	if l.Env.DatabaseURL != "" {
 		l.t.Skip("is about SQLite's file")
 	}
+}
+
+// tablesHolding reads as the superuser, from whom row-level security hides nothing.
+func (l *Lore) tablesHolding(text string) []string {
+	l.t.Helper()
+	if l.Env.DatabaseURL == "" {
+		return nil
+	}
+	db, err := pgx.Connect(l.t.Context(), l.Env.DatabaseURL)
+	Must(l.t, err)
+	defer db.Close(l.t.Context())
+	rows, _ := db.Query(l.t.Context(), `SELECT tablename FROM pg_tables WHERE schemaname = 'lore'
+		AND strpos(lower(table_to_xml(format('%I.%I', schemaname, tablename)::regclass, FALSE, FALSE, '')::text), lower($1)) > 0`, text)
+	tables, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	Must(l.t, err)
+	return tables
 }

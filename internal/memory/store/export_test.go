@@ -16,3 +16,10 @@ func (v View) Strings(ctx context.Context, text string, tenants ...string) ([]st
 
 // Exec runs any statement as the store runs its own.
 func (tx *Tx) Exec(ctx context.Context, text string) error { return tx.exec(ctx, text) }
+
+// FreezeLeases stops a Postgres store's heartbeat, as freezing its process would.
+func (s *Store) FreezeLeases() (thaw func()) {
+	mu := &s.dialect.(*postgres).mu
+	mu.Lock()
+	return mu.Unlock
+}

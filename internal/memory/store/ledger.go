@@ -74,7 +74,7 @@ type Total struct {
 // A LedgerFilter narrows the ledger.
 type LedgerFilter struct {
 	Project string // empty for all
-	Root    string // only the session of this root run of the project, if not empty
+	Root    string // only the session of this root run, if not empty; it needs Project
 	Since   time.Time
 }
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/store"
@@ -128,19 +129,26 @@ func TestALeaseHasOneHolder(t *testing.T) {
 	}
 }
 
-func TestTheHolderOfALeaseLearnsThatItIsLost(t *testing.T) {
+func TestAFrozenNodeLosesItsLeaseAndALiveOneKeepsIt(t *testing.T) {
 	t.Parallel()
 	url := servertest.Database(t)
-	a, b := openPostgres(t, url), openPostgres(t, url)
-	_, err := a.Lease(t.Context(), "work", func(ctx context.Context) error {
-		ask(t, url, `SELECT pg_terminate_backend(pid, 30000) FROM pg_stat_activity WHERE datname = current_database() AND pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory')`)
-		if !canLease(t, b, "work") {
-			t.Error("nobody took over")
+	live, frozen, heir := openPostgres(t, url), openPostgres(t, url), openPostgres(t, url)
+	_, err := live.Lease(t.Context(), "kept", func(kept context.Context) error {
+		_, err := frozen.Lease(t.Context(), "lost", func(lost context.Context) error {
+			thaw := frozen.FreezeLeases()
+			for !canLease(t, heir, "lost") {
+				time.Sleep(50 * time.Millisecond) // the server's clock decides
+			}
+			thaw()
+			<-lost.Done()
+			return nil
+		})
+		if kept.Err() != nil || canLease(t, heir, "kept") {
+			t.Error("the live node lost its lease")
 		}
-		<-ctx.Done()
-		return nil
+		return err
 	})
-	if must(t, err); !canLease(t, a, "work") {
+	if must(t, err); !canLease(t, frozen, "lost") {
 		t.Error("it cannot be taken again")
 	}
 }
