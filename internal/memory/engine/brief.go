@@ -49,7 +49,9 @@ func (e *Engine) Brief(ctx context.Context, a Actor, req PackRequest) (b Briefin
 	if req, err = e.checkPack(ctx, a, req); err != nil {
 		return b, err
 	}
-	e.hear(ctx)
+	if !e.hear(ctx, maxPackWait) {
+		b.Degraded = append(b.Degraded, "the database is slow or locked, so what was just said in a conversation may be missing")
+	}
 	g := gathering{PackRequest: req, reader: a.Reader()}
 	g.reader.Personal = "" // it has a log of its own, which covered_seq does not cover
 	if err = e.Store.Snapshot(ctx, g.gather); errors.Is(err, errDue) {

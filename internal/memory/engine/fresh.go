@@ -11,6 +11,10 @@ import (
 // comes sooner waits for that, for at most this long.
 const maxCatchUp = 250 * time.Millisecond
 
+// maxPackWait is how long a pack waits for what was just said. No prompt is held up
+// by it, so it can be more patient.
+const maxPackWait = 2 * time.Second
+
 // A saying is the recording of a person's words, which may hold a rule.
 type saying struct {
 	run      string
@@ -30,22 +34,25 @@ func (e *Engine) Unheard(except string) bool {
 	return false
 }
 
-// hear waits for such words to be stored, and reports whether there were any.
-func (e *Engine) hear(ctx context.Context) bool {
-	if !e.Unheard("") || e.Stalled() {
+// hear waits for such words to be stored, and reports whether none are left.
+func (e *Engine) hear(ctx context.Context, patience time.Duration) bool {
+	if !e.Unheard("") {
+		return true
+	} else if e.Stalled() {
 		return false
 	}
 	select {
 	case <-e.Settled():
-	case <-time.After(maxCatchUp):
+		return true
+	case <-time.After(patience):
 	case <-ctx.Done():
 	}
-	return true
+	return false
 }
 
 // Absorb waits for what has been said and stated in the actor's project to be facts.
 func (e *Engine) Absorb(ctx context.Context, a Actor) {
-	e.hear(ctx)
+	e.hear(ctx, maxCatchUp)
 	if now, err := e.Store.Revision(ctx, a.Reader()); err == nil && now.Unextracted {
 		e.await(ctx, a.Project.ID, store.Extracting)
 	}

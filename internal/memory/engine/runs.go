@@ -59,7 +59,7 @@ func (e *Engine) findRun(ctx context.Context, a Actor, id string) (memory.Run, e
 			return run, nil
 		}
 		run, err := e.Store.Run(ctx, a.Browser(), id)
-		if errors.Is(err, memory.ErrNotFound) && e.hear(ctx) {
+		if errors.Is(err, memory.ErrNotFound) && e.hear(ctx, maxCatchUp) { // it may be a conversation that has just begun
 			run, err = e.Store.Run(ctx, a.Browser(), id)
 		}
 		if err == nil && run.ID == id {
