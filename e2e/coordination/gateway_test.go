@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/lore/lore/client"
 	"github.com/lore/lore/internal/loretest"
@@ -20,6 +21,15 @@ func (w *world) conversation(protocol standin.Protocol, key, session string) *st
 	}
 }
 
+// ask also reports whether the turn was so slow that the gateway may have stopped
+// waiting for the database, as it does rather than hold up an agent. Only then, on a
+// very busy machine, may the next prompt or pack be the one after.
+func (w *world) ask(c *standin.Conversation, text string) (prompt *standin.Request, slow bool) {
+	began := time.Now()
+	prompt = w.nodes[0].Ask(c, text)
+	return prompt, time.Since(began) >= 250*time.Millisecond
+}
+
 func TestAWriteIsInTheVeryNextPrompt(t *testing.T) {
 	on(t, databases, func(t *testing.T, w *world) {
 		researcher, key := w.agent(t, "researcher"), w.key(t, "coder", true)
@@ -34,7 +44,11 @@ func TestAWriteIsInTheVeryNextPrompt(t *testing.T) {
 				if i%2 == 0 { // so that the nodes are met in each order
 					w.sent.Add(1)
 				}
-				prompt := w.nodes[0].Ask(c, "Go on.")
+				prompt, slow := w.ask(c, "Go on.")
+				if slow {
+					extracted(t, researcher)
+					prompt, _ = w.ask(c, "Go on.")
+				}
 				if holds(t, prompt.Text(), word); !prompt.Extends(before) {
 					t.Errorf("%s: prompt %d does not extend the one before", protocol, i+2)
 				}
@@ -51,13 +65,34 @@ func TestARuleSaidInAConversationIsInTheVeryNextPack(t *testing.T) {
 			c := w.conversation(protocol, key, string(protocol))
 			for i := range 4 {
 				rule := fmt.Sprintf("Always run the %s-%d linter before a commit", protocol, i)
-				w.nodes[0].Ask(c, "My lunch was late. "+rule+".")
+				_, slow := w.ask(c, "My lunch was late. "+rule+".")
 				w.sent.Add(int64(i)) // on the same node, and on the other
-				text := packAt(t, reviewer, 0, "what to do").Text
-				holds(t, text, rule)
-				lacks(t, text, "lunch")
+				p := packAt(t, reviewer, 0, "what to do")
+				if slow || p.Degraded != nil {
+					w.flush()
+					p = packAt(t, reviewer, 0, "what to do")
+				}
+				holds(t, p.Text, rule)
+				lacks(t, p.Text, "lunch")
 			}
 		}
+	})
+}
+
+func TestAPackSaysWhenItCouldNotWaitForWhatWasSaid(t *testing.T) {
+	on(t, []deployment{sqlite}, func(t *testing.T, w *world) {
+		const rule = "Always run the linter before a commit"
+		reviewer, c := w.agent(t, "reviewer"), w.conversation(standin.Anthropic, w.key(t, "coder", true), "one")
+		lock := must(database(t, w.nodes[0].Env).Conn(t.Context()))(t)
+		defer lock.Close()
+		must(lock.ExecContext(t.Context(), "BEGIN IMMEDIATE"))(t)
+		w.ask(c, rule+".")
+		holds(t, fmt.Sprint(packAt(t, reviewer, 0, "linter").Degraded), "what was just said")
+		must(lock.ExecContext(t.Context(), "ROLLBACK"))(t)
+		w.flush()
+		p := packAt(t, reviewer, 0, "linter")
+		holds(t, p.Text, rule)
+		equal(t, "degraded", p.Degraded, nil)
 	})
 }
 

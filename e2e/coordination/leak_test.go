@@ -123,9 +123,7 @@ func (tr *trial) prompt(r *reader, c *standin.Conversation, text string) {
 
 // sweep has every reader try every way to read, and asks for a few secrets in particular.
 func (tr *trial) sweep() {
-	for _, node := range tr.nodes {
-		node.Flush()
-	}
+	tr.flush()
 	p := probes{runs: []string{tr.commonRun}, ids: []string{tr.commonRun}, keys: append(slices.Sorted(maps.Keys(tr.states)), "none"), words: []string{"sighting note"}}
 	var sample []*secret
 	for range 8 {

@@ -82,6 +82,13 @@ func (w *world) decide(t *testing.T, policy string, rules ...client.ConflictRule
 	must(w.admin.SetPolicy(t.Context(), client.Policy{Conflict: client.ConflictPolicy{Default: policy, Rules: rules}}))(t)
 }
 
+// flush has every node store and process what it has seen.
+func (w *world) flush() {
+	for _, node := range w.nodes {
+		node.Flush()
+	}
+}
+
 func (w *world) restart() {
 	w.transport.CloseIdleConnections()
 	for _, node := range w.nodes {
