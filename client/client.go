@@ -42,6 +42,9 @@ func WithKey(key string) Option {
 // WithProject chooses the owner's project, by name or by folder.
 func WithProject(project string) Option { return withHeader("X-Lore-Project", project) }
 
+// WithGitRemote chooses the owner's project by its repository, in place of a name.
+func WithGitRemote(remote string) Option { return withHeader("X-Lore-Git-Remote", remote) }
+
 // WithAgent makes the owner or an admin key read and write as the named agent,
 // with no more than that agent's rights.
 func WithAgent(agent string) Option { return withHeader("X-Lore-Agent", agent) }

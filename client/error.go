@@ -21,6 +21,9 @@ var (
 	ErrUnavailable     = errors.New("unavailable")      // 503
 )
 
+// ErrNotLore means that a request succeeded, but something other than Lore answered it.
+var ErrNotLore = errors.New("the answer is not Lore's")
+
 var kinds = map[int]error{
 	http.StatusBadRequest:            ErrInvalid,
 	http.StatusUnauthorized:          ErrUnauthorized,

@@ -13,12 +13,19 @@ type NewKey struct {
 	Trusted bool   `json:"trusted,omitzero" doc:"Without it, a new agent starts in quarantine."`
 }
 
+// NewToken is the request that mints a key for one run of an agent through the gateway.
+type NewToken struct {
+	AgentID  string `json:"agent_id,omitzero" doc:"Required of an admin. An agent's token is always that agent's."`
+	Upstream string `json:"upstream,omitzero" doc:"Where its requests go, if not to the server's default. It must be in upstreams.allow."`
+}
+
 // A Key lets its holder act in one project.
 type Key struct {
 	ID        string    `json:"id" format:"uuid"`
 	Key       string    `json:"key,omitzero" doc:"The secret. It is shown once, when the key is made."`
 	Role      string    `json:"role" enum:"admin,agent,local"`
 	AgentID   string    `json:"agent_id,omitzero"`
+	Used      bool      `json:"used" doc:"A request has come with it."`
 	CreatedAt time.Time `json:"created_at"`
 	RevokedAt time.Time `json:"revoked_at,omitzero"`
 }
@@ -51,7 +58,14 @@ func (c *Client) CreateKey(ctx context.Context, k NewKey) (Key, error) {
 	return send[Key](ctx, c, http.MethodPost, "/v1/keys", k)
 }
 
-// RevokeKey stops a key at once, by its id. It is for an admin.
+// MintToken makes a key that ends with the client's own. An agent's base URL is the
+// server's, followed by /p/ and the secret.
+func (c *Client) MintToken(ctx context.Context, t NewToken) (Key, error) {
+	return send[Key](ctx, c, http.MethodPost, "/v1/tokens", t)
+}
+
+// RevokeKey stops a key at once, by its id. It is for an admin, or for the key that
+// minted a token.
 func (c *Client) RevokeKey(ctx context.Context, id string) (Key, error) {
 	return send[Key](ctx, c, http.MethodDelete, "/v1/keys/"+segment(id), nil)
 }

@@ -48,6 +48,7 @@ type RecallQuery struct {
 	Scope string `query:"scope" enum:"all,session,project,knowledge,messages" default:"all"`
 	RunID string `query:"run_id" format:"id" doc:"Keeps messages to one run. Without it, the session scope is the latest run."`
 	Limit int    `query:"limit" minimum:"1" maximum:"200" default:"10"`
+	All   bool   `query:"all" doc:"Every result, whatever the limit."`
 }
 
 // Results are what a search found, best first.

@@ -48,7 +48,7 @@ func do[T any](ctx context.Context, c *Client, r request) (out T, err error) {
 			return out, nil
 		case err == nil:
 			if err := json.Unmarshal(answer, &out); err != nil {
-				return out, fmt.Errorf("%s %s: the answer is not Lore's: %w", r.method, r.path, err)
+				return out, fmt.Errorf("%s %s: %w: %w", r.method, r.path, ErrNotLore, err)
 			}
 			return out, nil
 		case !errors.Is(err, ErrRateLimited) && (!r.repeatable || !passing(err)):

@@ -53,7 +53,14 @@ func (c *call) keys(in client.Paging) (client.KeyList, error) {
 }
 
 func (c *call) createKey(in client.NewKey) (client.Key, error) {
-	key, secret, err := c.Engine.CreateKey(c.ctx, c.actor, in.AgentID, in.Trusted)
+	return withSecret(c.Engine.CreateKey(c.ctx, c.actor, in.AgentID, in.Trusted))
+}
+
+func (c *call) mintToken(in client.NewToken) (client.Key, error) {
+	return withSecret(c.Engine.MintToken(c.ctx, c.actor, in.AgentID, in.Upstream))
+}
+
+func withSecret(key memory.Key, secret string, err error) (client.Key, error) {
 	out := keyOf(key)
 	out.Key = secret
 	return out, err
@@ -65,7 +72,7 @@ func (c *call) revokeKey(none) (client.Key, error) {
 }
 
 func keyOf(k memory.Key) client.Key {
-	return client.Key{ID: k.ID, Role: string(k.Role), AgentID: k.Agent, CreatedAt: k.CreatedAt.UTC(), RevokedAt: k.RevokedAt.UTC()}
+	return client.Key{ID: k.ID, Role: string(k.Role), AgentID: k.Agent, Used: k.Used, CreatedAt: k.CreatedAt.UTC(), RevokedAt: k.RevokedAt.UTC()}
 }
 
 func (c *call) audit(in client.Paging) (client.AuditList, error) {

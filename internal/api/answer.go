@@ -101,6 +101,8 @@ func (c *call) refusal(err error) *memory.Refusal {
 		return &memory.Refusal{Code: memory.NotFound, Text: "not found"}
 	case c.ctx.Err() != nil:
 		return &memory.Refusal{Code: memory.Unavailable, Text: "the request was cancelled"}
+	case c.Candid:
+		return &memory.Refusal{Code: internalError, Text: err.Error()}
 	case errors.Is(err, store.ErrUnavailable):
 		slog.Warn("API request failed", "method", c.r.Method, "error", err)
 		return &memory.Refusal{Code: memory.Unavailable, Text: "the database is unavailable; try again"}

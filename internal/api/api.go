@@ -24,6 +24,9 @@ type Options struct {
 	Caller func(*http.Request) (engine.Actor, error)
 	// Stopping, when it is closed, ends long polls and streams.
 	Stopping <-chan struct{}
+	// Candid tells callers the cause of an unexpected error. It is for a command that
+	// serves only itself, and keeps no log.
+	Candid bool
 }
 
 type api struct {

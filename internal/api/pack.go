@@ -34,6 +34,9 @@ func sourceOf(s pack.Source) client.Source {
 }
 
 func (c *call) recall(in client.RecallQuery) (client.Results, error) {
+	if in.All {
+		in.Limit = 0
+	}
 	found, err := c.Engine.Search(c.ctx, c.actor, in.Query, recall.Scope(in.Scope), in.RunID, in.Limit)
 	return client.Results{Results: each(found, func(r recall.Result) client.Result {
 		return client.Result{

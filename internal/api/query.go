@@ -59,6 +59,12 @@ func setField(field reflect.Value, tag reflect.StructTag, given []string) error 
 		field.SetString(text)
 		return nil
 	}
+	if field.Kind() == reflect.Bool {
+		if field.SetBool(text == "true"); text != "true" && text != "false" {
+			return memory.Refuse(code, "%s must be true or false", name)
+		}
+		return nil
+	}
 	n, err := strconv.ParseInt(text, 10, 64)
 	least, _ := strconv.ParseInt(tag.Get("minimum"), 10, 64)
 	switch most, _ := strconv.ParseInt(tag.Get("maximum"), 10, 64); {

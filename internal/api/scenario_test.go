@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/lore/lore/internal/loretest"
+	"github.com/lore/lore/internal/standin"
 )
 
 // A scenario is a file of requests, each followed by the answer that it must get:
@@ -21,8 +22,9 @@ import (
 //	202 {"seq":"$seq"}
 //
 // A request starts with who sends it: the owner, nobody, or the variable that holds
-// a key. The line "flush" waits for background work. An answer may have more fields
-// than are written. In it, "$name" sets a variable or must equal it, "~text" must
+// a key. The line "flush" waits for background work, and "distill" also holds a
+// conversation long enough for notes. An answer may have more fields than are
+// written. In it, "$name" sets a variable or must equal it, "~text" must
 // be part of the string, and "-" must be absent.
 type step struct {
 	line                    int
@@ -65,7 +67,10 @@ func TestScenarios(t *testing.T) {
 			l := start(t)
 			vars := variables{"owner": l.Info.Key, "nobody": "", "stranger": "lore_sk_unknown"}
 			for _, s := range readScenario(t, file) {
-				if s.who == "flush" {
+				if s.who == "distill" {
+					l.converse()
+				}
+				if s.who == "flush" || s.who == "distill" {
 					l.Flush()
 					continue
 				}
@@ -76,6 +81,14 @@ func TestScenarios(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func (l lore) converse() {
+	c := l.Conversation(standin.Anthropic, "long")
+	c.Header.Set("X-Lore-Key", l.Info.Key)
+	for range 4 {
+		l.Ask(c, strings.Repeat("pad ", 9000))
 	}
 }
 

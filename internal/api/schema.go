@@ -22,6 +22,11 @@ var formats = map[string]func() *huma.Schema{
 		return key
 	},
 	"content": func() *huma.Schema { return text(engine.MaxContent) },
+	"ref": func() *huma.Schema {
+		ref := line(``, engine.MaxStateKey)
+		ref.Description = "An id, or the start of one. A session also answers to its client's id for it."
+		return ref
+	},
 	"budget": func() *huma.Schema {
 		return &huma.Schema{Type: huma.TypeInteger, Format: "int64", AnyOf: []*huma.Schema{{Const: 0}, {Minimum: new(float64(engine.MinBudget))}}}
 	},

@@ -1,5 +1,5 @@
-// Package cli is Lore's commands. They work on the database directly, so none
-// needs a running server.
+// Package cli is Lore's commands. They call the API through the Go client: in this
+// process, so that none needs a running server, or at LORE_BASE_URL.
 package cli
 
 import (
@@ -15,6 +15,7 @@ import (
 
 	"github.com/lore/lore/internal/config"
 	"github.com/lore/lore/internal/memory/engine"
+	"github.com/lore/lore/internal/source/lorefile"
 )
 
 // version is set when a release is built.
@@ -39,8 +40,16 @@ type app struct {
 	project string
 	json    bool
 
-	env    config.Env
-	engine *engine.Engine // nil until a command opens it
+	// The flags that several take.
+	agent string
+	limit int
+	yes   bool
+
+	env config.Env
+	// These are set once a command has connected to the local database.
+	engine *engine.Engine
+	owner  engine.Actor
+	files  *lorefile.Syncer
 }
 
 // A usageError is a command line that makes no sense.
@@ -76,7 +85,7 @@ func Main(args []string) int {
 	} else if err == nil {
 		return 0
 	}
-	a.warnf("%v", err)
+	a.warnf("%v", a.explain(err))
 	if _, wrong := errors.AsType[usageError](err); wrong || !began {
 		fmt.Fprintf(a.stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 		return 2
@@ -85,21 +94,40 @@ func Main(args []string) int {
 }
 
 func (a *app) root() *cobra.Command {
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "lore",
 		Short: "One lasting memory for AI agents",
 		Long: `Lore gives AI agents one lasting memory. Start an agent through it, and what you
 tell one is known to all of them in that repository:
 
-  lore run claude`,
+  lore run claude
+
+Commands work on this machine's memory, or on the server at LORE_BASE_URL with the
+key in LORE_API_KEY.`,
 		Version: Version(), SilenceUsage: true, SilenceErrors: true,
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.PersistentFlags().StringVar(&a.project, "project", "", "the project's `folder or name` (default: the current folder)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
-	root.AddCommand(a.runCommand(), a.startCommand(), a.stopCommand(), a.healthCommand(), a.statusCommand(),
-		a.recallCommand(), a.rememberCommand(), a.dataCommand(), a.costCommand(), a.benchCommand(), a.versionCommand())
+	for _, g := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Run agents:", []*cobra.Command{a.runCommand(), a.mcpCommand(), a.onThisMachine(a.startCommand()), a.onThisMachine(a.stopCommand()), a.statusCommand(), a.onThisMachine(a.healthCommand())}},
+		{"Memory:", []*cobra.Command{a.recallCommand(), a.rememberCommand(), a.whyCommand(), a.dataCommand()}},
+		{"Coordinate a team:", []*cobra.Command{a.writeCommand(), a.packCommand(), a.stateCommand(), a.conflictsCommand()}},
+		{"Govern it:", []*cobra.Command{a.reviewCommand(), a.agentsCommand(), a.keysCommand(), a.policyCommand(), a.auditCommand()}},
+		{"Measure:", []*cobra.Command{a.costCommand(), a.benchCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: g.title, Title: g.title})
+		for _, cmd := range g.commands {
+			cmd.GroupID = g.title
+			root.AddCommand(cmd)
+		}
+	}
+	root.AddCommand(a.versionCommand())
 	return root
 }
 

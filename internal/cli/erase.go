@@ -9,119 +9,112 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lore/lore/client"
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/engine"
-	"github.com/lore/lore/internal/memory/store"
-	"github.com/lore/lore/internal/source/lorefile"
 )
 
 const notErased = "nothing was erased"
 
 func (a *app) deleteCommand() *cobra.Command {
-	var yes bool
 	cmd := &cobra.Command{
 		Use: "delete knowledge|session|distillation ID", Short: "Erase one thing, and what derives from it alone", Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			found, err := a.find(ctx, args)
+			c, found, err := a.find(ctx, args)
 			if err != nil {
 				return err
 			}
-			project, err := a.engine.Store.Project(ctx, found.project)
-			if err != nil {
+			if err := a.confirm(a.yes, "Erase "+found.label+"?", notErased); err != nil {
 				return err
 			}
-			if err := a.confirm(yes, "Erase "+found.label+"?", notErased); err != nil {
-				return err
-			}
-			return a.erase(ctx, []memory.Project{project}, noun(args[0])+" "+found.id, found.erase)
+			gone, err := c.Erase(ctx, found.part, found.id)
+			return errors.Join(a.reportErasure(gone, err), a.rewriteFiles(ctx, false))
 		},
 	}
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	a.yesFlag(cmd)
 	return cmd
 }
 
 func (a *app) clearCommand() *cobra.Command {
-	var yes, everywhere bool
+	var clearing client.Clearing
 	parts := []struct {
+		part       client.Part
 		flag, what string
-		erase      func(*store.Erasure, context.Context) error
 		chosen     bool
 	}{
-		{flag: "knowledge", what: "the knowledge, also in .lore.md", erase: (*store.Erasure).AllFacts},
-		{flag: "temporal", what: "the sessions, with their distillations and the facts learned only there", erase: (*store.Erasure).AllRuns},
-		{flag: "distillations", what: "the distillations", erase: (*store.Erasure).AllObservations},
+		{part: client.KnowledgePart, flag: "knowledge", what: "the knowledge, also in .lore.md"},
+		{part: client.SessionPart, flag: "temporal", what: "the sessions, with their distillations and the facts learned only there"},
+		{part: client.DistillationPart, flag: "distillations", what: "the distillations"},
 	}
 	cmd := &cobra.Command{
 		Use: "clear", Short: "Erase a project's memory, or parts of it", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
-			if everywhere && a.project != "" {
+			if clearing.AllProjects && a.project != "" {
 				return usagef("give --all or --project, not both")
 			}
-			owner, err := a.openCurrent(ctx)
-			if err != nil {
-				return err
-			}
-			projects, where := []memory.Project{owner.Project}, "project "+describeProject(owner.Project)
-			if everywhere {
-				if projects, err = a.engine.Store.Projects(ctx); err != nil {
-					return err
-				}
-				where = "every project"
-			}
-			var chosen []string
-			for _, part := range parts {
-				if part.chosen {
-					chosen = append(chosen, part.what)
+			var what []string
+			for _, p := range parts {
+				if p.chosen {
+					clearing.Parts, what = append(clearing.Parts, p.part), append(what, p.what)
 				}
 			}
-			what := strings.Join(chosen, "; and ")
-			if chosen == nil {
-				what = "everything, also the entries of .lore.md"
+			if what == nil {
+				clearing.Parts, what = []client.Part{client.Everything}, []string{"everything, also the entries of .lore.md"}
 			}
-			if err := a.confirm(yes, fmt.Sprintf("In %s, erase %s?", where, what), notErased); err != nil {
-				return err
-			}
-			return a.erase(ctx, projects, what, func(ctx context.Context, e *store.Erasure) error {
-				if chosen == nil {
-					return e.Everything(ctx)
-				}
-				for _, part := range parts {
-					if part.chosen {
-						if err := part.erase(e, ctx); err != nil {
-							return err
-						}
-					}
-				}
-				return nil
-			})
+			return a.clear(ctx, clearing, strings.Join(what, "; and "))
 		},
 	}
 	for i := range parts {
 		cmd.Flags().BoolVar(&parts[i].chosen, parts[i].flag, false, "only "+parts[i].what)
 	}
-	cmd.Flags().BoolVar(&everywhere, "all", false, "in every project, and your global facts too")
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	cmd.Flags().BoolVar(&clearing.AllProjects, "all", false, "in every project, and your global facts too")
+	a.yesFlag(cmd)
 	return cmd
 }
 
-// erase runs an erasure in each project, and takes the text out of its knowledge
-// files and the database's.
-func (a *app) erase(ctx context.Context, projects []memory.Project, subject string, erasure func(context.Context, *store.Erasure) error) error {
-	var total store.Counts
-	var failures []error
-	files := lorefile.NewSyncer(a.engine)
-	for _, p := range projects {
-		gone, err := a.engine.Erase(ctx, engine.Place{Project: p}.As(engine.Owner), subject, erasure)
-		if err == nil {
-			total = store.Counts{Facts: total.Facts + gone.Facts, Runs: total.Runs + gone.Runs, Events: total.Events + gone.Events, Observations: total.Observations + gone.Observations}
-			err = files.SyncProject(ctx, engine.Place{Project: p})
-		}
-		failures = append(failures, err)
+func (a *app) clear(ctx context.Context, clearing client.Clearing, what string) error {
+	c, err := a.connectCurrent(ctx)
+	if err != nil {
+		return err
 	}
-	failures = append(failures, a.engine.Store.Scrub(ctx))
-	return errors.Join(append(failures, a.print(map[string]any{"erased": total}, func(w io.Writer) {
-		fmt.Fprintf(w, "Erased %s.\n", describeCounts(total))
-	}))...)
+	overview, err := c.Overview(ctx)
+	if err != nil {
+		return err
+	}
+	where := "project " + describeProject(overview.Project)
+	if clearing.AllProjects {
+		where = "every project"
+	}
+	if a.remote() {
+		where += " at " + a.env.BaseURL
+	}
+	if err := a.confirm(a.yes, fmt.Sprintf("In %s, erase %s?", where, what), notErased); err != nil {
+		return err
+	}
+	return errors.Join(a.reportErasure(c.Clear(ctx, clearing)), a.rewriteFiles(ctx, clearing.AllProjects))
+}
+
+func (a *app) reportErasure(gone client.Erasure, err error) error {
+	if err != nil {
+		return err
+	}
+	return a.print(gone, func(w io.Writer) { fmt.Fprintf(w, "Erased %s.\n", describeCounts(gone.Erased)) })
+}
+
+// rewriteFiles takes what was erased out of the knowledge files on this machine, also
+// after an erasure that failed midway. A server sees to its own.
+func (a *app) rewriteFiles(ctx context.Context, everywhere bool) (err error) {
+	if a.remote() {
+		return nil
+	}
+	projects := []memory.Project{a.owner.Project}
+	if everywhere {
+		projects, err = a.engine.Store.Projects(ctx)
+	}
+	for _, p := range projects {
+		err = errors.Join(err, a.files.SyncProject(ctx, engine.Place{Project: p}))
+	}
+	return err
 }

@@ -1,17 +1,15 @@
 package cli
 
 import (
-	"bufio"
+	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"text/tabwriter"
 	"time"
 	"unicode"
-
-	"golang.org/x/term"
 
 	"github.com/lore/lore/internal/memory"
 )
@@ -20,14 +18,65 @@ import (
 // tabs line up as columns.
 func (a *app) print(value any, text func(io.Writer)) error {
 	if a.json {
-		encoder := json.NewEncoder(a.stdout)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(value)
+		return writeJSON(a.stdout, value)
 	}
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	text(table)
 	return table.Flush()
+}
+
+// rawControls are the control characters that JSON may hold as they are.
+var rawControls = regexp.MustCompile(`[\x7f-\x9f]`)
+
+func writeJSON(w io.Writer, value any) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := w.Write(rawControls.ReplaceAllFunc(text.Bytes(), func(c []byte) []byte { return fmt.Appendf(nil, `\u%04x`, bytes.Runes(c)[0]) }))
+	return err
+}
+
+// table prints rows under a heading of columns, or what to do if there are none.
+func table[T any](a *app, rows []T, err error, heading, empty string, row func(T) []any) error {
+	if err != nil {
+		return err
+	}
+	return a.print(rows, func(w io.Writer) {
+		if len(rows) == 0 {
+			fmt.Fprintln(w, empty)
+			return
+		}
+		if writeRows(w, heading, rows, row); len(rows) == a.limit {
+			fmt.Fprintln(w, "There may be more; --limit 0 lists all.")
+		}
+	})
+}
+
+// section writes a table after other text, if it has rows.
+func section[T any](w io.Writer, heading string, rows []T, row func(T) []any) {
+	if len(rows) > 0 {
+		writeRows(w, "\n"+heading, rows, row)
+	}
+}
+
+func writeRows[T any](w io.Writer, heading string, rows []T, row func(T) []any) {
+	fmt.Fprintln(w, heading)
+	for _, r := range rows {
+		cells := row(r)
+		fmt.Fprintf(w, strings.Repeat("%v\t", len(cells)-1)+"%v\n", cells...)
+	}
+}
+
+// notef tells a person something about the output without mixing into it. JSON
+// says the same in its fields.
+func (a *app) notef(format string, args ...any) {
+	if !a.json {
+		fmt.Fprintln(a.stderr, harmless(fmt.Sprintf(format, args...)))
+	}
 }
 
 func (a *app) warnf(format string, args ...any) {
@@ -55,40 +104,21 @@ func cell(text string) string { return memory.Clip(memory.OneLine(text), 80) }
 // short returns enough of an id to name it, also where ids start with the time.
 func short(id string) string { return memory.OneLine(id[:min(len(id), 13)]) }
 
-func when(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
+// wording returns a fact's content, after its title unless that only repeats it.
+func wording(title, content string) string {
+	return memory.Statement{Title: title, Content: content}.Text()
+}
+
+func when(t time.Time) string {
+	if t.IsZero() {
+		return "-"
+	}
+	return t.Local().Format("2006-01-02 15:04")
+}
 
 func count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
 	return fmt.Sprint(n, " ", noun)
-}
-
-var errNoTerminal = errors.New("there is no terminal to ask on")
-
-// ask puts a question to the person at the terminal.
-func (a *app) ask(question string) (string, error) {
-	if !term.IsTerminal(int(a.stdin.Fd())) {
-		return "", errNoTerminal
-	}
-	fmt.Fprint(a.stderr, harmless(question), " ")
-	answer, err := bufio.NewReader(a.stdin).ReadString('\n')
-	if err != nil {
-		return "", errors.New("no answer was given")
-	}
-	return strings.ToLower(strings.TrimSpace(answer)), nil
-}
-
-// confirm asks before something is destroyed or spent. The error starts with refused.
-func (a *app) confirm(yes bool, question, refused string) error {
-	if yes {
-		return nil
-	}
-	switch answer, err := a.ask(question + " [y/N]"); {
-	case errors.Is(err, errNoTerminal):
-		return fmt.Errorf("%s: %w; pass --yes to go ahead", refused, err)
-	case answer != "y" && answer != "yes":
-		return errors.New(refused)
-	}
-	return nil
 }

@@ -9,17 +9,18 @@ import (
 	"strings"
 
 	"github.com/lore/lore/internal/memory/engine"
-	"github.com/lore/lore/internal/server"
-	"github.com/lore/lore/internal/source/lorefile"
 )
 
-// open opens the memory, and returns the owner in the project that was asked for.
-func (a *app) open(ctx context.Context) (owner engine.Actor, err error) {
-	if a.engine, err = engine.Open(ctx, a.env); err != nil {
-		return owner, err
+const projectNote = `The project is the current folder's. A program that calls the API with no key and
+no X-Lore-Project is in the project "default": reach that with --project default.`
+
+// open is connect for a command that works on the local database itself.
+func (a *app) open(ctx context.Context) (engine.Actor, error) {
+	if err := a.localOnly("this command works on this machine's database"); err != nil {
+		return a.owner, err
 	}
-	place, err := a.place(ctx)
-	return place.As(engine.Owner), err
+	_, err := a.connect(ctx)
+	return a.owner, err
 }
 
 func (a *app) place(ctx context.Context) (engine.Place, error) {
@@ -44,40 +45,15 @@ func (a *app) place(ctx context.Context) (engine.Place, error) {
 	return engine.Place{}, fmt.Errorf("%s is neither a folder nor a project; `lore data list projects` shows them", name)
 }
 
-// openCurrent is open for a command that reads or erases. It first brings the
-// memory up to date with the servers, the log and the project's file. Whatever of
-// that fails is a warning: what is stored can still be read.
-func (a *app) openCurrent(ctx context.Context) (engine.Actor, error) {
-	owner, caughtUp, err := a.openCaughtUp(ctx)
-	if files := lorefile.NewSyncer(a.engine); caughtUp && files.Stale(owner.Place) {
-		if err := files.Sync(ctx, owner.Place); err != nil {
-			a.warnf("%v", err)
-		}
-	}
-	return owner, err
-}
-
-// openCaughtUp is openCurrent without the file. It reports whether all went well.
-func (a *app) openCaughtUp(ctx context.Context) (engine.Actor, bool, error) {
-	for _, s := range server.Running(a.env) {
-		if _, err := s.Flush(ctx); err != nil {
-			a.warnf("%v", err)
-		}
-	}
-	owner, err := a.open(ctx)
-	if err != nil {
-		return owner, false, err
-	}
-	if owner.New() && owner.Dir == "" {
+// warnOfNewProject points out that a read finds nothing because it looks in the wrong place.
+func (a *app) warnOfNewProject(ctx context.Context) {
+	if a.owner.New() && a.owner.Dir == "" {
 		a.warnf("no project is called %q; `lore data list projects` shows them", a.project)
-	}
-	for _, work := range []func(context.Context) error{a.engine.Extract, a.engine.Index, a.engine.Distill} {
-		if err := work(ctx); err != nil {
-			a.warnf("the latest messages may be missing: %v", err)
-			return owner, false, nil
+	} else if a.owner.Project.LastSeq == 0 && a.project == "" {
+		if other, err := a.engine.PlaceOfName(ctx, engine.DefaultProject); err == nil && other.Project.LastSeq > 0 {
+			a.warnf("this folder has no memory yet; what programs wrote without naming a project is under --project %s", engine.DefaultProject)
 		}
 	}
-	return owner, true, nil
 }
 
 // warnOfSettings shows what is wrong in the settings that apply to a folder.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -9,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lore/lore/client"
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/engine"
-	"github.com/lore/lore/internal/source/lorefile"
 )
 
 func (a *app) rememberCommand() *cobra.Command {
@@ -32,34 +33,32 @@ func (a *app) rememberCommand() *cobra.Command {
 			if s.Category != "" && !slices.Contains(memory.Categories, s.Category) {
 				return usagef("unknown category %q: use one of %v", category, memory.Categories)
 			}
-			owner, err := a.open(ctx)
-			if err != nil {
-				return err
-			}
 			if global {
-				owner = engine.Personal.As(engine.Owner)
+				if err := a.localOnly("global facts are kept for the owner of a machine"); err != nil {
+					return err
+				}
 			}
-			a.warnOfSettings(owner.Dir)
-			if settings, _ := a.engine.Settings.For(owner.Dir); !settings.Knowledge.Enabled {
-				a.warnf("knowledge.enabled is false here, so agents will not be told this")
-			}
-			// First the file, which may say the same already.
-			files := lorefile.NewSyncer(a.engine)
-			if files.Stale(owner.Place) {
-				_ = files.Sync(ctx, owner.Place) // the second sync reports what is wrong
-			}
-			fact, outcome, err := a.engine.AddFact(ctx, owner, engine.Draft{Statement: s})
+			c, err := a.connect(ctx)
 			if err != nil {
 				return err
 			}
-			if err := files.Sync(ctx, owner.Place); err != nil {
-				a.warnf("the fact is stored, but not written to the project's file: %v", err)
+			if !a.remote() {
+				a.prepareToRemember(ctx, global)
 			}
-			return a.print(fact, func(w io.Writer) {
+			stored, err := c.CreateMemory(ctx, client.NewMemory{Content: s.Content, Title: s.Title, Category: string(s.Category)})
+			if err != nil {
+				return err
+			}
+			a.warnIfHeld(stored.CreatedByAgent, stored.TrustTier, stored.Outcome)
+			fact, err := c.KnowledgeEntry(ctx, stored.ID)
+			if err != nil {
+				return fmt.Errorf("it is stored as k:%s, but cannot be shown: %w", short(stored.ID), err)
+			}
+			return a.print(fact.Knowledge, func(w io.Writer) {
 				verb := cmp.Or(map[memory.Outcome]string{
 					memory.Unchanged: "Already known", memory.Superseded: "Updated", memory.Disputed: "Held for `lore review`, since it conflicts with",
-				}[outcome], "Remembered")
-				fmt.Fprintf(w, "%s: k:%s (%s) %s\n", verb, short(fact.ID), cell(string(fact.Category)), cell(fact.Text()))
+				}[memory.Outcome(stored.Outcome)], "Remembered")
+				fmt.Fprintf(w, "%s: k:%s (%s) %s\n", verb, short(fact.ID), cell(fact.Category), cell(wording(fact.Title, fact.Content)))
 			})
 		},
 	}
@@ -67,4 +66,18 @@ func (a *app) rememberCommand() *cobra.Command {
 	cmd.Flags().StringVar(&category, "category", "", "architecture, decision, gotcha, pattern or preference (default: guessed)")
 	cmd.Flags().BoolVar(&global, "global", false, "keep it for you in every project, and in no file")
 	return cmd
+}
+
+// prepareToRemember reads the project's file, which may say the same already.
+func (a *app) prepareToRemember(ctx context.Context, global bool) {
+	if global {
+		a.owner = engine.Personal.As(engine.Owner)
+	}
+	a.warnOfSettings(a.owner.Dir)
+	if settings, _ := a.engine.Settings.For(a.owner.Dir); !settings.Knowledge.Enabled {
+		a.warnf("knowledge.enabled is false here, so agents will not be told this")
+	}
+	if a.files.Stale(a.owner.Place) {
+		_ = a.files.Sync(ctx, a.owner.Place) // the sync after the write reports what is wrong
+	}
 }

@@ -3,6 +3,8 @@ package cli_test
 import (
 	"context"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -25,12 +27,14 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"lore":  func() { os.Exit(cli.Main(os.Args[1:])) },
 		"agent": agent,
+		"tools": tools,
 	})
 }
 
 // agent is a client that says its arguments, each in turn, and prints the replies.
-// "wait:FILE" waits for a file, "touch:FILE" makes one, "pad:N" says N tokens and
-// "exit:N" ends it. Like real clients, it retries when it cannot connect.
+// "wait:FILE" waits for a file, "touch:FILE" makes one, "url:FILE" saves its base URL,
+// "pad:N" says N tokens and "exit:N" ends it. Like real clients, it retries when it
+// cannot connect.
 func agent() {
 	c := &standin.Conversation{URL: os.Getenv("ANTHROPIC_BASE_URL"), Protocol: standin.Anthropic, Header: http.Header{}}
 	for _, arg := range os.Args[1:] {
@@ -40,6 +44,9 @@ func agent() {
 			continue
 		case "touch":
 			os.WriteFile(rest, nil, 0o600)
+			continue
+		case "url":
+			os.WriteFile(rest, []byte(c.URL), 0o600)
 			continue
 		case "exit":
 			status, _ := strconv.Atoi(rest)
@@ -76,6 +83,10 @@ func TestScripts(t *testing.T) {
 		return standin.Reply{Text: "I know: " + r.System}
 	}}))
 	t.Cleanup(provider.Close)
+	untrusted := httptest.NewUnstartedServer(nil)
+	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
+	untrusted.StartTLS()
+	t.Cleanup(untrusted.Close)
 	envOf := func(getenv func(string) string) config.Env {
 		env, _ := config.FromEnv(getenv)
 		return env
@@ -89,6 +100,7 @@ func TestScripts(t *testing.T) {
 			e.Setenv("LORE_LISTEN_PORT", "0")
 			e.Setenv("LORE_UPSTREAM_ANTHROPIC", provider.URL)
 			e.Setenv("LORE_UPSTREAM_OPENAI", provider.URL)
+			e.Setenv("UNTRUSTED", untrusted.URL)
 			env := envOf(e.Getenv)
 			e.Defer(func() {
 				for _, s := range server.Running(env) {
@@ -104,14 +116,15 @@ func TestScripts(t *testing.T) {
 					ts.Fatalf("it ended with %v", err)
 				}
 			},
-			// capture NAME REGEXP sets a variable to the first group in the last output.
+			// capture NAME REGEXP [FILE] sets a variable to the first group in a file, or in the last output.
 			"capture": func(ts *testscript.TestScript, _ bool, args []string) {
-				match := regexp.MustCompile(args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+				match := regexp.MustCompile(args[1]).FindStringSubmatch(ts.ReadFile(append(args, "stdout")[2]))
 				if match == nil {
 					ts.Fatalf("no match")
 				}
 				ts.Setenv(args[0], match[1])
 			},
+			"echo":    func(ts *testscript.TestScript, _ bool, args []string) { fmt.Fprintln(ts.Stdout(), args[0]) },
 			"waitfor": func(ts *testscript.TestScript, _ bool, args []string) { waitFor(ts.MkAbs(args[0])) },
 			"crash": func(ts *testscript.TestScript, _ bool, _ []string) {
 				process, err := os.FindProcess(server.Running(envOf(ts.Getenv))[0].PID)

@@ -9,32 +9,33 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lore/lore/internal/config"
+	"github.com/lore/lore/client"
 	"github.com/lore/lore/internal/memory"
-	"github.com/lore/lore/internal/memory/engine"
-	"github.com/lore/lore/internal/memory/store"
 	"github.com/lore/lore/internal/server"
 	"github.com/lore/lore/internal/source/lorefile"
 )
 
 type status struct {
-	Running  bool           `json:"running"`
-	URL      string         `json:"url,omitempty"`
-	PID      int            `json:"pid,omitempty"`
-	Version  string         `json:"version"`
-	Database string         `json:"database"`
-	Mode     config.Mode    `json:"mode"`
-	Worker   string         `json:"worker_model,omitempty"`
-	Project  memory.Project `json:"project"`
-	store.Counts
-	// Unassigned counts the sessions whose project is unknown.
-	Unassigned int      `json:"unassigned_sessions"`
-	Problems   []string `json:"problems"`
+	Running  bool   `json:"running"`
+	URL      string `json:"url,omitempty"`
+	PID      int    `json:"pid,omitempty"`
+	Database string `json:"database,omitempty"` // empty for a remote server's
+	client.Overview
+
+	AgentID           string   `json:"agent_id"` // the caller
+	TrustTier         string   `json:"trust_tier"`
+	LastSeq           int64    `json:"last_seq"`
+	ExtractedSeq      int64    `json:"extracted_seq"`
+	FreshnessLagMS    int64    `json:"freshness_lag_ms"`
+	FreshnessTargetMS int64    `json:"freshness_target_ms"`
+	PendingReviews    int      `json:"pending_reviews"`
+	OpenConflicts     int      `json:"open_conflicts"`
+	Problems          []string `json:"problems"`
 }
 
 func (a *app) statusCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "status", Short: "Show the gateway, the project's memory and anything that is failing", Args: cobra.NoArgs,
+		Use: "status", Short: "Show the server, the project's memory and anything that is failing", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			s, err := a.status(cmd.Context())
 			if err != nil {
@@ -46,75 +47,101 @@ func (a *app) statusCommand() *cobra.Command {
 }
 
 // status only reads, so that it also works when nothing else does.
-func (a *app) status(ctx context.Context) (status, error) {
-	s := status{Version: Version(), Problems: []string{}}
-	problem := func(text string) {
+func (a *app) status(ctx context.Context) (s status, err error) {
+	c, err := a.connect(ctx)
+	if err != nil {
+		return s, err
+	}
+	overview, err := c.Overview(ctx)
+	if err != nil {
+		return s, err
+	}
+	p, err := c.Status(ctx)
+	if err != nil {
+		return s, err
+	}
+	s = status{
+		Overview: overview, AgentID: p.AgentID, TrustTier: p.TrustTier, LastSeq: p.LastSeq, ExtractedSeq: p.ExtractedSeq,
+		FreshnessLagMS: p.FreshnessLagMS, FreshnessTargetMS: p.FreshnessTargetMS,
+		PendingReviews: p.PendingReviews, OpenConflicts: p.OpenConflicts, Problems: p.Problems,
+	}
+	if a.remote() {
+		s.Running, s.URL = true, a.env.BaseURL
+	} else {
+		a.inspectMachine(ctx, &s)
+	}
+	return s, nil
+}
+
+// inspectMachine adds what the API cannot tell: the servers, and the files' faults.
+func (a *app) inspectMachine(ctx context.Context, s *status) {
+	ofProject := s.Problems
+	s.Database, s.Problems = a.engine.Store.Path, []string{}
+	for _, info := range slices.Backward(server.Running(a.env)) {
+		s.Running, s.URL, s.PID = true, info.URL, info.PID
+		reported, err := info.Status(ctx)
+		if s.note(reported.Problems...); err != nil {
+			s.note(err.Error())
+		}
+		if info.Version != s.Version {
+			s.note(fmt.Sprintf("the gateway at %s is version %s; `lore stop` lets this one take over", info.URL, info.Version))
+		}
+	}
+	s.note(foreignNote(a.engine))
+	_, problems := a.engine.Settings.For(a.owner.Dir)
+	for _, p := range problems {
+		s.note(p.String())
+	}
+	if err := lorefile.Check(a.owner.Dir); err != nil {
+		s.note(err.Error())
+	}
+	s.note(ofProject...)
+}
+
+// note adds the problems that are not known yet.
+func (s *status) note(problems ...string) {
+	for _, text := range problems {
 		if text != "" && !slices.ContainsFunc(s.Problems, func(known string) bool { return strings.HasSuffix(known, text) }) {
 			s.Problems = append(s.Problems, text)
 		}
 	}
-	for _, info := range slices.Backward(server.Running(a.env)) {
-		s.Running, s.URL, s.PID = true, info.URL, info.PID
-		reported, err := info.Status(ctx)
-		if err != nil {
-			problem(err.Error())
-		}
-		for _, p := range reported.Problems {
-			problem(p)
-		}
-		if info.Version != s.Version {
-			problem(fmt.Sprintf("the gateway at %s is version %s; `lore stop` lets this one take over", info.URL, info.Version))
-		}
-	}
-	owner, err := a.open(ctx)
-	if err != nil {
-		return s, err
-	}
-	settings, problems := a.engine.Settings.For(owner.Dir)
-	s.Database, s.Project, s.Mode, s.Worker = a.engine.Store.Path, owner.Project, settings.Mode, settings.WorkerModel
-	problem(foreignNote(a.engine))
-	for _, p := range problems {
-		problem(p.String())
-	}
-	if err := lorefile.Check(owner.Dir); err != nil {
-		problem(err.Error())
-	}
-	progress, err := a.engine.Progress(ctx, owner)
-	if err != nil {
-		return s, err
-	}
-	for _, p := range progress.Problems {
-		problem(p)
-	}
-	unassigned, err := a.engine.Store.Count(ctx, engine.Unassigned.As(engine.Owner).Reader())
-	if s.Unassigned = unassigned.Runs; err != nil {
-		return s, err
-	}
-	s.Counts, err = a.engine.Store.Count(ctx, owner.Reader())
-	return s, err
 }
 
 func (s status) write(w io.Writer) {
-	if s.Running {
-		fmt.Fprintf(w, "Gateway\trunning at %s (process %d)\n", s.URL, s.PID)
-	} else {
-		fmt.Fprintln(w, "Gateway\tnot running; `lore run` starts it")
+	switch {
+	case s.Running && s.PID == 0:
+		fmt.Fprintf(w, "Gateway\t%s (version %s), from LORE_BASE_URL\nYou\t%s\n", s.URL, cell(s.Version), s.caller())
+	case s.Running:
+		fmt.Fprintf(w, "Gateway\trunning at %s (process %d)\nDatabase\t%s\n", s.URL, s.PID, s.Database)
+	default:
+		fmt.Fprintf(w, "Gateway\tnot running; `lore run` starts it\nDatabase\t%s\n", s.Database)
 	}
-	fmt.Fprintf(w, "Database\t%s\nProject\t%s\nMode\t%s\n", s.Database, describeProject(s.Project), s.Mode)
-	if s.Worker != "" {
-		fmt.Fprintf(w, "Worker\t%s\n", cell(s.Worker))
+	fmt.Fprintf(w, "Project\t%s\nMode\t%s\n", describeProject(s.Project), cell(s.Mode))
+	if s.WorkerModel != "" {
+		fmt.Fprintf(w, "Worker\t%s\n", cell(s.WorkerModel))
 	}
 	fmt.Fprintf(w, "Memory\t%s\n", describeCounts(s.Counts))
-	if s.Unassigned > 0 {
-		fmt.Fprintf(w, "Unassigned\t%s named no project, and nothing is learned there; send X-Lore-Project, or use `lore run`\n", count(s.Unassigned, "session"))
+	fmt.Fprintf(w, "Log\tseq %d, extracted to %d, %d ms behind (target %d ms)\n", s.LastSeq, s.ExtractedSeq, s.FreshnessLagMS, s.FreshnessTargetMS)
+	if s.PendingReviews+s.OpenConflicts > 0 {
+		fmt.Fprintf(w, "Review\t%s wait for `lore review`\n", describeWaiting(s.PendingReviews, s.OpenConflicts))
+	}
+	if s.UnassignedSessions > 0 {
+		fmt.Fprintf(w, "Unassigned\t%s named no project, and nothing is learned there; send X-Lore-Project, or use `lore run`\n", count(s.UnassignedSessions, "session"))
 	}
 	for _, p := range s.Problems {
 		fmt.Fprintf(w, "Problem\t%s\n", memory.OneLine(p))
 	}
 }
 
-func describeProject(p memory.Project) string {
-	for _, where := range []string{p.Remote, p.Path} {
+func (s status) caller() string {
+	if s.TrustTier == client.Quarantine {
+		return cell(s.AgentID) + ", in quarantine"
+	}
+	return cell(s.AgentID)
+}
+
+func describeProject(p client.Project) string {
+	for _, where := range []string{p.GitRemote, p.Path} {
 		if where != "" {
 			return memory.OneLine(p.Name + " (" + where + ")")
 		}
@@ -122,6 +149,6 @@ func describeProject(p memory.Project) string {
 	return memory.OneLine(p.Name)
 }
 
-func describeCounts(c store.Counts) string {
-	return fmt.Sprintf("%s, %s in %s, %s", count(c.Facts, "fact"), count(c.Events, "message"), count(c.Runs, "session"), count(c.Observations, "distillation"))
+func describeCounts(c client.Counts) string {
+	return fmt.Sprintf("%s, %s in %s, %s", count(c.Knowledge, "fact"), count(c.Messages, "message"), count(c.Sessions, "session"), count(c.Distillations, "distillation"))
 }

@@ -40,16 +40,17 @@ type syncReport struct {
 }
 
 func (a *app) sync(ctx context.Context) (err error) {
-	owner, _, err := a.openCaughtUp(ctx)
+	owner, err := a.open(ctx)
 	if err != nil {
 		return err
 	}
 	if owner.Dir == "" {
 		return usagef("%q is not a folder: give --project the worktree to sync", a.project)
 	}
+	a.catchUp(ctx)
 	a.warnOfSettings(owner.Dir)
 	report := syncReport{File: filepath.Join(owner.Dir, lorefile.Name)}
-	if report.Result, err = lorefile.NewSyncer(a.engine).Restore(ctx, owner.Place); err != nil {
+	if report.Result, err = a.files.Restore(ctx, owner.Place); err != nil {
 		return err
 	}
 	return a.print(report, func(w io.Writer) {

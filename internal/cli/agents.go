@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lore/lore/client"
+)
+
+func (a *app) agentsCommand() *cobra.Command {
+	list := &cobra.Command{
+		Use: "list", Short: "List the agents that have written or have a key", Args: cobra.NoArgs,
+		RunE: a.withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
+			agents, err := client.Collect(c.AllAgents(cmd.Context()), a.limit)
+			return table(a, agents, err, "AGENT\tTRUST\tSINCE", "No agents in this project yet.", func(g client.Agent) []any {
+				return []any{cell(g.Name), cell(g.TrustTier), when(g.CreatedAt)}
+			})
+		}),
+	}
+	a.limitFlag(list)
+	return byDefault("agents", "List agents, and trust or quarantine them", list,
+		a.tierCommand("trust", "Share what an agent writes from now on", client.Normal,
+			"%[1]s is trusted. What it wrote in quarantine still waits for `lore review --agent %[1]s`.\n"),
+		a.tierCommand("quarantine", "Hold what an agent writes from now on for review", client.Quarantine,
+			"%s is in quarantine. What it wrote before stays shared.\n"))
+}
+
+func (a *app) tierCommand(verb, short, tier, done string) *cobra.Command {
+	return &cobra.Command{
+		Use: verb + " NAME", Short: short, Args: keyAnd(0),
+		RunE: a.withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			agent, err := c.SetTrust(cmd.Context(), args[0], tier)
+			if err != nil {
+				return err
+			}
+			return a.print(agent, func(w io.Writer) { fmt.Fprintf(w, done, cell(agent.Name)) })
+		}),
+	}
+}
+
+func (a *app) auditCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "audit", Short: "List what was done to keys, the policy, trust and stored data", Args: cobra.NoArgs,
+		RunE: a.withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
+			records, err := client.Collect(c.AllAudit(cmd.Context()), a.limit)
+			return table(a, records, err, "TIME\tBY\tACTION\tSUBJECT\tDETAIL", "No audit records in this project yet.", func(r client.AuditRecord) []any {
+				return []any{when(r.CreatedAt), cell(r.AgentID), cell(r.Action), cell(r.Subject), cell(r.Detail)}
+			})
+		}),
+	}
+	a.limitFlag(cmd)
+	return cmd
+}

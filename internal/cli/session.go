@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/lore/lore/client"
+	"github.com/lore/lore/internal/config"
+	"github.com/lore/lore/internal/launch"
+)
+
+// A session is one `lore run`: its gateway, and the tokens that it minted there.
+type session struct {
+	*app
+	client  *client.Client
+	name    string // the agent's
+	gateway gateway
+	tokens  []client.Key
+}
+
+func (a *app) run(ctx context.Context, name string, args []string) error {
+	c, err := a.connect(ctx)
+	if err != nil {
+		return err
+	}
+	overview, err := c.Overview(ctx)
+	if err != nil {
+		return err
+	}
+	held, release := context.WithCancel(ctx)
+	defer release()
+	s := &session{app: a, client: c, name: cmp.Or(launch.AgentName(name), "client")}
+	if s.gateway, err = a.openGateway(held, c); err != nil {
+		return err
+	}
+	// Also for a remote gateway: the agent's provider key is meant for these.
+	settings, _ := config.NewLoader(a.env).For("")
+	if name == "" {
+		return s.serveOthers(ctx, overview.Project, settings.Upstreams)
+	}
+	return s.launch(ctx, launch.Spec{
+		Name: name, Args: args, Route: s.route, Gateway: s.gateway.url(),
+		Anthropic: settings.Upstreams.Anthropic, OpenAI: settings.Upstreams.OpenAI, KeepCompaction: !overview.Compacts,
+	})
+}
+
+func (s *session) launch(ctx context.Context, spec launch.Spec) error {
+	cmd, err := launch.Prepare(ctx, spec)
+	if err != nil {
+		s.revoke(ctx)
+		return err
+	}
+	defer cmd.Close()
+	for _, warning := range cmd.Warnings {
+		s.warnf("%s", warning)
+	}
+	before := s.gateway.problems(ctx)
+	status, err := cmd.Run(s.stdin, s.stdout, s.stderr)
+	after := s.gateway.finish(ctx)
+	if used := s.revoke(ctx); err == nil && !used {
+		s.warnf("%s ended without one request reaching Lore, so nothing of it was remembered", s.name)
+	}
+	for _, problem := range after {
+		if !slices.Contains(before, problem) && !strings.Contains(problem, config.ProjectFile) {
+			s.warnf("%s", problem)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return exitStatus(status)
+}
+
+// route implements launch.Router.
+func (s *session) route(ctx context.Context, upstream string) (string, error) {
+	token, err := s.client.MintToken(ctx, client.NewToken{AgentID: s.name, Upstream: upstream})
+	if err != nil {
+		return "", fmt.Errorf("make a key for the agent: %w", err)
+	}
+	s.tokens = append(s.tokens, token)
+	return s.gateway.url() + "/p/" + token.Key, nil
+}
+
+// revoke ends the session's tokens, and reports whether any was used or may have been.
+func (s *session) revoke(ctx context.Context) (used bool) {
+	for _, minted := range s.tokens {
+		token, err := s.client.RevokeKey(ctx, minted.ID)
+		if used = used || token.Used || err != nil; err != nil {
+			s.warnf("the agent's key was not revoked: %v; `lore keys revoke %s` does it", s.explain(err), short(minted.ID))
+		}
+	}
+	return used
+}
+
+// serveOthers prints base URLs for the project, which are good until Lore is interrupted.
+func (s *session) serveOthers(ctx context.Context, project client.Project, upstreams config.Upstreams) error {
+	defer s.revoke(ctx)
+	interrupted, stop := untilSignal(ctx)
+	defer stop()
+	anthropic, err := s.route(ctx, upstreams.Anthropic)
+	openAI, err2 := s.route(ctx, upstreams.OpenAI)
+	if err := errors.Join(err, err2); err != nil {
+		return err
+	}
+	err = s.print(nil, func(w io.Writer) {
+		fmt.Fprintf(w, "Found none of %s. Lore is listening at %s; to give a client the memory of %s, set:\n",
+			strings.Join(launch.Agents(), ", "), s.gateway.url(), cell(project.Name))
+		printBaseURLs(w, anthropic, openAI)
+		fmt.Fprintln(w, "Press Ctrl-C to stop.")
+	})
+	<-interrupted.Done()
+	return err
+}
