@@ -22,7 +22,7 @@ func (a *app) agentsCommand() *cobra.Command {
 	a.limitFlag(list)
 	return byDefault("agents", "List agents, and trust or quarantine them", list,
 		a.tierCommand("trust", "Share what an agent writes from now on", client.Normal,
-			"%[1]s is trusted. What it wrote in quarantine still waits for `lore review --agent %[1]s`.\n"),
+			"%[1]s is trusted. Anything that it wrote in quarantine still waits for `lore review --agent %[1]s`.\n"),
 		a.tierCommand("quarantine", "Hold what an agent writes from now on for review", client.Quarantine,
 			"%s is in quarantine. What it wrote before stays shared.\n"))
 }

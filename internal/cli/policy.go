@@ -57,7 +57,8 @@ func (a *app) policyCommand() *cobra.Command {
 }
 
 // parsePolicy is stricter than the API, which ignores unknown keys. In a file that a
-// person wrote, a key that is misspelt or repeated would silently open or close access.
+// person wrote, a key that is misspelt, repeated or empty would silently open or close
+// access.
 func parsePolicy(text string) (policy client.Policy, err error) {
 	if strings.TrimSpace(text) == "" {
 		return policy, errors.New("the input is empty; {} stands for the defaults")
@@ -71,6 +72,14 @@ func parsePolicy(text string) (policy client.Policy, err error) {
 		return policy, errors.New("a policy is a JSON object, as `lore policy` prints it")
 	}
 	line := func(offset int64) int { return 1 + bytes.Count(plain[:offset], []byte("\n")) }
+	for d := jsontext.NewDecoder(bytes.NewReader(plain)); ; {
+		token, err := d.ReadToken()
+		if err != nil { // the end, or a fault that is reported below
+			break
+		} else if token.Kind() == 'n' || token.String() == "" {
+			return policy, fmt.Errorf("line %d: %s is empty; give a value, or leave it out for the default", line(d.InputOffset()), d.StackPointer())
+		}
+	}
 	err = json.Unmarshal(plain, &policy, json.RejectUnknownMembers(true))
 	if e, ok := errors.AsType[*json.SemanticError](err); ok && errors.Is(err, json.ErrUnknownName) {
 		return policy, fmt.Errorf("line %d: unknown key %q; `lore policy --help` shows the form", line(e.ByteOffset), e.JSONPointer.LastToken())

@@ -58,6 +58,7 @@ func (a *app) setStateCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use: "set KEY VALUE|-", Short: "Set a key; a value that is not JSON is a string", Args: keyAnd(1),
+		Example: "  lore state set task/42 '{\"step\": 2}' --if-version 7\n  lore state set -- balance -5",
 		RunE: a.withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
 			if ttl != 0 && ttl < time.Millisecond {
 				return usagef("--ttl %v is less than a millisecond", ttl)
