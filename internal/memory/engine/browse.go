@@ -62,7 +62,7 @@ func (e *Engine) Knowledge(ctx context.Context, a Actor, limit int) ([]memory.Fa
 
 // Sessions lists the runs that hold events, the most recently active first.
 func (e *Engine) Sessions(ctx context.Context, a Actor, limit int) ([]memory.RunSummary, error) {
-	e.hear(ctx)
+	e.hear(ctx, maxCatchUp)
 	runs, err := e.Store.Runs(ctx, a.Browser(), limit)
 	for i := range runs {
 		runs[i].Run = a.shown(runs[i].Run)

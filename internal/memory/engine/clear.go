@@ -89,7 +89,7 @@ func (e *Engine) Clear(ctx context.Context, a Actor, chosen []Part, everywhere b
 
 func (e *Engine) eraseAcross(ctx context.Context, a Actor, projects []memory.Project, subject string, erase func(context.Context, *store.Erasure) error) (total store.Counts, err error) {
 	defer e.wrote()
-	e.hear(ctx)
+	e.hear(ctx, maxCatchUp)
 	for _, p := range projects {
 		a.Place = Place{Project: p}
 		gone, failure := e.Erase(ctx, a, subject, erase)
