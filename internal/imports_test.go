@@ -15,7 +15,7 @@ import (
 // package imports only from layers below its own, and from its own folder.
 var layers = []string{
 	"loretest", "cli", "evaluate", "server", "launch", "api", "gateway", "gateway/window", "gateway/transcript", "source", "speech",
-	"memory/engine", "memory/", "memory", "wire", "model", "gitrepo", "config", "standin", "servertest",
+	"memory/engine", "source/latmd", "memory/", "memory", "wire", "model", "gitrepo", "config", "standin", "servertest",
 }
 
 // forbidden are imports that the order alone would allow.
