@@ -58,14 +58,14 @@ type Results struct {
 
 // A Result is one thing found.
 type Result struct {
-	ID        string    `json:"id" doc:"Starts with k: for a fact, d: for an observation, t: for an event."`
+	ID        string    `json:"id" doc:"Starts with k: for a fact, d: for an observation, t: for an event, e: for an entity, lat: for a section of lat.md."`
 	Kind      string    `json:"kind"`
 	Text      string    `json:"text"`
 	Score     float64   `json:"score"`
 	SessionID string    `json:"session_id"`
 	Seq       int64     `json:"seq"`
 	Time      time.Time `json:"time"`
-	Source    string    `json:"source" doc:"A fact's category, or who wrote an event."`
+	Source    string    `json:"source" doc:"A fact's category or project, or who wrote an event."`
 	Partial   bool      `json:"partial,omitzero" doc:"The text is a passage of something longer."`
 	Offset    int       `json:"offset,omitzero" doc:"Where the passage starts, in bytes."`
 }

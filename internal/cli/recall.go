@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lore/lore/client"
+	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/engine"
 	"github.com/lore/lore/internal/memory/recall"
 )
@@ -20,8 +21,8 @@ func (a *app) recallCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use: "recall QUERY", Short: "Search the project's memory", Args: cobra.MinimumNArgs(1),
-		Long: `Searches knowledge, distillations and messages. The query is plain text: no
-character has a special meaning. An id from a result shows that item in full.`,
+		Long: `Searches knowledge, lat.md, distillations and messages. The query is plain text:
+no character has a special meaning. An id from a result shows that item in full.`,
 		Example: "  lore recall why did we drop Redis\n  lore recall parseSentryUrl --scope messages\n  lore recall -- --frozen-lockfile",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			known, err := recall.ParseScope(scope)
@@ -50,8 +51,7 @@ character has a special meaning. An id from a result shows that item in full.`,
 					fmt.Fprintln(w, "Nothing found.")
 				}
 				for _, r := range results {
-					prefix, id, _ := strings.Cut(r.ID, ":")
-					fmt.Fprintf(w, "%s:%s  %s  %s\n%s\n\n", cell(prefix), short(id), cell(r.Source), when(r.Time), indented(r.Text))
+					fmt.Fprintf(w, "%s  %s  %s\n%s\n\n", memory.ShortID(r.ID), cell(r.Source), when(r.Time), indented(r.Text))
 				}
 			})
 		},

@@ -37,6 +37,7 @@ const (
 type Settings struct {
 	Mode         Mode             `json:"mode" default:"full" enum:"full,observe,off" project:"lower" doc:"full records conversations and adds memory to prompts; observe records and changes nothing; off only forwards."`
 	Knowledge    Knowledge        `json:"knowledge" doc:"Lasting facts: rules, decisions and what is known about the project."`
+	CrossProject bool             `json:"crossProject" default:"false" project:"lower" doc:"Let clearly relevant facts of your other projects reach recall and deltas. A project that turns it off neither gets nor gives any."`
 	LoreFile     LoreFile         `json:"loreFile" doc:"The project's .lore.md."`
 	AgentsFile   AgentsFile       `json:"agentsFile" doc:"The pointer to .lore.md for agents that do not run through Lore."`
 	Budget       Budget           `json:"budget" doc:"How much of a prompt each part may take, in tokens."`
@@ -139,5 +140,5 @@ type Upstreams struct {
 // unsupported are keys that other versions and related tools know. They get a
 // clearer warning than a misspelling does. A field of the same name takes precedence.
 var unsupported = []string{
-	"crossProject", "curator", "local",
+	"curator", "local",
 }

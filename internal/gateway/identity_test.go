@@ -65,7 +65,7 @@ func TestFoldersOfOneNameShareNothing(t *testing.T) {
 	l.Flush()
 	holds(t, l.Ask(in(l, a), "Hi.").System, rule, 1)
 	holds(t, l.Ask(in(l, b), "Hi.").System, rule, 0)
-	found, err := l.Engine.Recall(t.Context(), l.Owner(b).Reader(), engine.Question{Query: "pnpm"})
+	found, err := l.Engine.Recall(t.Context(), l.Owner(b), engine.Question{Query: "pnpm"})
 	loretest.Must(t, err)
 	equal(t, "results", len(found), 0)
 }
@@ -249,7 +249,7 @@ func TestJoiningALongConversationRecordsAllOfIt(t *testing.T) {
 	}
 	l.Send(c)
 	equal(t, "events", len(l.Events()), 2*turns+2)
-	found, err := l.Engine.Recall(t.Context(), l.Owner(l.Dir).Reader(), engine.Question{Query: "codeword"})
+	found, err := l.Engine.Recall(t.Context(), l.Owner(l.Dir), engine.Question{Query: "codeword"})
 	loretest.Must(t, err)
 	equal(t, "found", found[0].Text, "The codeword is marzipan.")
 }

@@ -125,6 +125,9 @@ func (x *exchange) revoked(ctx context.Context, now memory.Revision) bool {
 	if !x.settings.Knowledge.Enabled && len(x.plan.Told()) > 0 {
 		return true
 	}
+	if gone, err := x.engine.Withdrawn(ctx, x.actor, x.plan.Loans()); gone && err == nil {
+		return true
+	}
 	if now.Losses == x.run.seen.Losses {
 		return false
 	}
@@ -160,6 +163,9 @@ func (x *exchange) addDelta(ctx context.Context, now memory.Revision) bool {
 	if slices.ContainsFunc(relevant.Sources, func(s pack.Source) bool { return told()[s.ID] >= s.Version }) {
 		return false
 	}
+	if gone, err := x.engine.Withdrawn(ctx, x.actor, relevant.Loans()); gone || err != nil {
+		return false
+	}
 	relevant.Revision = r.seen
 	return x.plan.Add(x.history, relevant)
 }
@@ -168,14 +174,16 @@ func (x *exchange) addDelta(ctx context.Context, now memory.Revision) bool {
 // that is where it was said.
 func (x *exchange) told() func(memory.Fact) bool {
 	versions, run := x.plan.Told(), x.run.ID
-	return func(f memory.Fact) bool { return f.RunID == run || versions[memory.FactPrefix+f.ID] >= f.Version }
+	return func(f memory.Fact) bool {
+		return f.RunID == run || max(versions[memory.FactPrefix+f.ID], versions[memory.LoanID(f)]) >= f.Version
+	}
 }
 
-// prepareRelevant looks, behind the request, for knowledge that did not fit in the
-// pin and bears on the person's newest message.
+// prepareRelevant looks, behind the request, for knowledge that bears on the person's
+// newest message and did not fit in the pin, or is another project's.
 func (x *exchange) prepareRelevant() {
 	h, r, e := x.history, x.run, x.engine
-	if !x.moves || !x.plan.Incomplete() || x.settings.Budget.Delta == 0 {
+	if !x.moves || !x.plan.Incomplete() && !x.settings.CrossProject || x.settings.Budget.Delta == 0 {
 		return
 	}
 	_, fresh := h.LastReply()
@@ -183,11 +191,11 @@ func (x *exchange) prepareRelevant() {
 	if words == "" {
 		return
 	}
-	words, reader, told, budget, losses := strings.Clone(words), x.actor.Reader(), x.told(), x.settings.Budget.Delta, r.seen.Losses
+	words, actor, told, budget, losses := strings.Clone(words), x.actor, x.told(), x.settings.Budget.Delta, r.seen.Losses
 	go func() {
 		ctx, cancel := context.WithTimeout(context.Background(), maxRead)
 		defer cancel()
-		found, err := e.Relevant(ctx, reader, words, told, budget)
+		found, err := e.Relevant(ctx, actor, words, told, budget)
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if err == nil && r.seen.Losses == losses {

@@ -156,7 +156,7 @@ func (x *exchange) recall(ctx context.Context, arguments string, room int) strin
 }
 
 func (x *exchange) search(ctx context.Context, q engine.Question) (string, error) {
-	results, err := x.engine.Recall(ctx, x.actor.Reader(), q)
+	results, err := x.engine.Recall(ctx, x.actor, q)
 	// The question that the model is answering matches well and tells it nothing.
 	asked := transcript.Event(wire.Part{})
 	_, asked.Text = x.history.Ask(x.history.Start, len(x.history.Messages))
@@ -174,12 +174,20 @@ func (x *exchange) search(ctx context.Context, q engine.Question) (string, error
 
 // fetch returns one page of what an id names. The page follows the id after a "#".
 func (x *exchange) fetch(ctx context.Context, root, id string) (string, error) {
-	id, number, _ := strings.Cut(strings.Trim(id, "[]"), "#")
-	page, err := strconv.Atoi(cmp.Or(number, "1"))
-	if err != nil {
-		return "", fmt.Errorf("%q is not a page number", number)
+	if strings.HasPrefix(id, "[") && !strings.HasPrefix(id, "[[") {
+		id = strings.TrimSuffix(id[1:], "]")
 	}
-	r, err := x.engine.Fetch(ctx, x.actor.Reader(), root, id)
+	// The id of a section has a "#" before each heading, which may be a number too.
+	page := 1
+	r, err := x.engine.Fetch(ctx, x.actor, root, id)
+	if at := strings.LastIndexByte(id, '#'); at >= 0 && errors.Is(err, memory.ErrNotFound) {
+		if n, notNumber := strconv.Atoi(id[at+1:]); notNumber == nil {
+			id, page = id[:at], n
+			r, err = x.engine.Fetch(ctx, x.actor, root, id)
+		} else if prefix, _ := memory.SplitID(id); prefix != memory.SectionPrefix && prefix != "" {
+			return "", fmt.Errorf("%q is not a page number", id[at+1:])
+		}
+	}
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", id, err)
 	}
@@ -202,13 +210,15 @@ func (x *exchange) fetch(ctx context.Context, root, id string) (string, error) {
 
 // quote writes a result in a frame that its text cannot close.
 func (x *exchange) quote(text *strings.Builder, r recall.Result, id, note string) {
-	x.rounds.quotes = append(x.rounds.quotes, r.ID)
+	x.rounds.quotes = append(x.rounds.quotes, r.Quotes...)
 	if r.Partial {
 		note = ", in part"
 	}
 	fmt.Fprintf(text, "\n[%s] %s, %s%s\n", id, memory.OneLine(r.Source), r.Time.UTC().Format(time.DateOnly), note)
-	text.WriteString(strings.NewReplacer("\n[t:", "\n [t:", "\n[k:", "\n [k:", "\n[d:", "\n [d:").Replace("\n" + r.Text)[1:] + "\n")
+	text.WriteString(unframe.Replace("\n" + r.Text)[1:] + "\n")
 }
+
+var unframe = strings.NewReplacer("\n[t:", "\n [t:", "\n[k:", "\n [k:", "\n[d:", "\n [d:", "\n[e:", "\n [e:", "\n[lat:", "\n [lat:")
 
 // shortID keeps as much of a prefixed id as notes cite. Entries of a file may have
 // ids that start with the time, so a fact's stays whole.
@@ -216,5 +226,5 @@ func shortID(id string) string {
 	if strings.HasPrefix(id, memory.FactPrefix) {
 		return id
 	}
-	return id[:len("t:1a2b3c4d-5e6f")]
+	return memory.ShortID(id)
 }

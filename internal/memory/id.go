@@ -21,17 +21,27 @@ const (
 	FactPrefix        = "k:"
 	ObservationPrefix = "d:"
 	EventPrefix       = "t:"
+	EntityPrefix      = "e:"
+	SectionPrefix     = "lat:"
 )
 
 // SplitID separates an id as a person typed it from its prefix, if it has one.
 func SplitID(s string) (prefix, id string) {
 	s = strings.ToLower(strings.TrimSpace(s))
-	for _, p := range []string{FactPrefix, ObservationPrefix, EventPrefix} {
+	for _, p := range []string{FactPrefix, ObservationPrefix, EventPrefix, EntityPrefix, SectionPrefix} {
 		if id, ok := strings.CutPrefix(s, p); ok {
 			return p, id
 		}
 	}
 	return "", s
+}
+
+// ShortID returns enough of a prefixed id to name it. One made of words stays whole.
+func ShortID(id string) string {
+	if prefix, _ := SplitID(id); prefix != EntityPrefix && prefix != SectionPrefix {
+		id = id[:min(len(id), len("t:1a2b3c4d-5e6f"))]
+	}
+	return OneLine(id)
 }
 
 // NewID returns a random UUID. It is not ordered by time, so that its first few

@@ -212,6 +212,21 @@ func (p *Plan) Quotes() (ids []string) {
 	return slices.Compact(ids)
 }
 
+// Loans returns those of the quotes that are other projects' facts.
+func (p *Plan) Loans() (ids []string) {
+	for _, d := range p.Deltas {
+		ids = append(ids, d.Loans()...)
+	}
+	for _, r := range p.Rounds {
+		for _, id := range r.Quotes {
+			if _, _, lent := memory.SplitLoan(id); lent {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
+
 // Edits reports whether the plan changes a request at all.
 func (p *Plan) Edits() bool {
 	return p.Pin.Text != "" || p.Tool || p.Unthink || p.Cut != nil || len(p.Deltas)+len(p.Rounds) > 0

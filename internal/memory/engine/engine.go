@@ -14,6 +14,7 @@ import (
 	"github.com/lore/lore/internal/config"
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/store"
+	"github.com/lore/lore/internal/source/latmd"
 )
 
 // An Engine is one open memory. It is safe for concurrent use.
@@ -31,6 +32,7 @@ type Engine struct {
 	tracer   tracer
 	watches  watches
 	runs     *lru.Cache[runSight, memory.Run]
+	library  *latmd.Library
 	said     atomic.Pointer[saying] // the latest
 
 	wake       chan struct{}
@@ -60,6 +62,7 @@ func Open(ctx context.Context, env config.Env) (_ *Engine, err error) {
 	for _, work := range []store.Work{store.Extracting, store.Indexing, store.Distilling} {
 		e.working[work] = make(chan struct{}, 1)
 	}
+	e.library = latmd.NewLibrary()
 	e.Refiner = newRefiner(e, env)
 	e.backlog = newBacklog(e)
 	return e, nil

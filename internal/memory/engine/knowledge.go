@@ -46,17 +46,27 @@ func (e *Engine) Changes(ctx context.Context, r memory.Reader, after memory.Revi
 }
 
 // Relevant renders the few facts that clearly bear on a query, apart from those
-// that the reader has no need to be told.
-func (e *Engine) Relevant(ctx context.Context, r memory.Reader, query string, told func(memory.Fact) bool, budget int) (pack.Pack, error) {
+// that the actor has no need to be told. Those of other projects come last.
+func (e *Engine) Relevant(ctx context.Context, a Actor, query string, told func(memory.Fact) bool, budget int) (pack.Pack, error) {
 	const (
 		considered  = 5
 		minCoverage = 0.25
 	)
 	q := recall.Parse(query)
-	facts, err := e.Store.SearchFacts(ctx, r, store.Search{Terms: q.Any, Need: store.AnyTerm, Limit: considered}, store.FactFilter{})
+	facts, err := e.Store.SearchFacts(ctx, a.Reader(), store.Search{Terms: q.Any, Need: store.AnyTerm, Limit: considered}, store.FactFilter{})
 	facts = slices.DeleteFunc(facts, func(f memory.Fact) bool {
 		// A long message is about many things, so three of its words are enough.
 		return told(f) || q.Passage(f.Text()).Coverage < min(minCoverage, 3/float64(len(q.Keywords)))
 	})
-	return pack.Render(pack.Update, pack.Facts(facts), budget), err
+	items := pack.Facts(facts)
+	if err == nil && len(q.Keywords) > 1 { // one word, such as "continue", is not a subject
+		var loans []memory.Loan
+		loans, err = e.borrow(ctx, a, q)
+		for _, l := range loans {
+			if !told(l.Fact) {
+				items = append(items, pack.OfLoan(l))
+			}
+		}
+	}
+	return pack.Render(pack.Update, items, budget), err
 }

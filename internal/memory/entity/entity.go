@@ -6,6 +6,7 @@
 package entity
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,12 +50,12 @@ type Entity struct {
 	Links   []Link
 }
 
-// Gather groups links into entities. Of links that say the same, the first counts.
+// Gather groups links into entities. Of links that say the same, the oldest counts.
 //
 // A name that stands for two things does not make them one: it is a name of both.
 func Gather(links []Link) (entities []Entity) {
 	var g graph
-	for _, link := range links {
+	for _, link := range slices.SortedStableFunc(slices.Values(links), func(a, b Link) int { return cmp.Compare(a.Source.Seq, b.Source.Seq) }) {
 		g.add(link)
 	}
 	for _, key := range g.order {

@@ -40,9 +40,12 @@ var (
 		class code context file function method script state stuff thing things`)
 )
 
-// Key is what tells names apart: their words in lower case, without an article, and
-// without "service", which people add and leave out at will.
-func Key(name string) string {
+// Key is what tells names apart: their Words, with dashes between them.
+func Key(name string) string { return strings.ReplaceAll(Words(name), " ", "-") }
+
+// Words returns a name's words in lower case, without an article, and without
+// "service", which people add and leave out at will.
+func Words(name string) string {
 	words := wordsOf(name)
 	if len(words) > 1 && determiners[words[0]] {
 		words = words[1:]
@@ -50,7 +53,7 @@ func Key(name string) string {
 	if last := len(words) - 1; last > 0 && words[last] == "service" {
 		words = words[:last]
 	}
-	return strings.Join(words, "-")
+	return strings.Join(words, " ")
 }
 
 func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '+' || r == '#' }

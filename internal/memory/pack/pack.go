@@ -31,6 +31,16 @@ func (p Pack) FactIDs() (ids []string) {
 	return ids
 }
 
+// Loans returns the ids of the other projects' facts that it cites.
+func (p Pack) Loans() (ids []string) {
+	for _, s := range p.Sources {
+		if _, _, lent := memory.SplitLoan(s.ID); lent {
+			ids = append(ids, s.ID)
+		}
+	}
+	return ids
+}
+
 // A Purpose is the line that tells the model what a pack is.
 type Purpose string
 

@@ -41,6 +41,19 @@ func Parse(text string) Query {
 	return q
 }
 
+// BearsOn reports whether a text is clearly about what the query is: it has all of the
+// keywords, or two that are a third of them, or five, since a long query is about many things.
+func (q Query) BearsOn(text string) bool {
+	sequence, extras := new(Analyzer).analyze(text)
+	shared := 0
+	for _, term := range q.Keywords {
+		if slices.Contains(sequence, term) || slices.Contains(extras, term) {
+			shared++
+		}
+	}
+	return shared >= 5 || shared >= max(1, min(2, len(q.Keywords))) && 3*shared >= len(q.Keywords)
+}
+
 func distinct(list, terms []string, keep func(string) bool) []string {
 	for _, term := range terms {
 		if len(list) < maxQueryTerms && keep(term) && !slices.Contains(list, term) {

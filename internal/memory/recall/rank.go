@@ -6,9 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/lore/lore/internal/memory"
 )
 
 // A Scope is where to search.
@@ -16,10 +13,10 @@ type Scope string
 
 // The scopes.
 const (
-	All       Scope = "all"       // the project, and the person's own facts
+	All       Scope = "all"       // the project, the person's own facts, and what other projects lend
 	Session   Scope = "session"   // one conversation, with its forks and sub-agents
 	Project   Scope = "project"   // the project alone
-	Knowledge Scope = "knowledge" // facts
+	Knowledge Scope = "knowledge" // facts, entities and lat.md
 	Messages  Scope = "messages"  // events
 )
 
@@ -35,80 +32,70 @@ func ParseScope(name string) (Scope, error) {
 	return scope, nil
 }
 
-// A Result is one thing found.
-type Result struct {
-	ID        string    `json:"id"`   // with its prefix
-	Kind      string    `json:"kind"` // fact, observation or event
-	Text      string    `json:"text"`
-	Score     float64   `json:"score"`
-	SessionID string    `json:"session_id"`
-	Seq       int64     `json:"seq"`
-	Time      time.Time `json:"time"`
-	Source    string    `json:"source"` // a fact's category, or who wrote an event
+// The weights of what a search finds by another way than the query's own words.
+const (
+	AliasWeight    = 0.9
+	RelationWeight = 0.4
+	LoanWeight     = 0.6
+)
 
-	Partial bool `json:"partial,omitempty"` // Text is a passage of something longer
-	Offset  int  `json:"offset,omitempty"`  // where the passage starts, in bytes
-
-	prior float64
-}
-
-// OfFact returns a fact as a result, whole.
-func OfFact(f memory.Fact) Result {
-	return Result{ID: memory.FactPrefix + f.ID, Kind: "fact", Text: f.Text(), SessionID: f.RunID, Seq: f.Seq, Time: f.CreatedAt, Source: string(f.Category), prior: 0.2}
-}
-
-// OfObservation returns an observation as a result, whole.
-func OfObservation(o memory.Observation) Result {
-	return Result{ID: memory.ObservationPrefix + o.ID, Kind: "observation", Text: o.Text, SessionID: o.RunID, Seq: o.LastSeq, Time: o.Time, Source: "notes", prior: -0.05}
-}
-
-// OfEvent returns an event as a result, whole.
-func OfEvent(e memory.Event) Result {
-	r := Result{ID: memory.EventPrefix + e.ID, Kind: "event", Text: e.Plain(), SessionID: e.RunID, Seq: e.Seq, Time: e.Time, Source: string(e.Origin)}
-	switch {
-	case e.Kind == memory.ToolCall:
-		r.Source = strings.TrimSpace(e.Tool + " call")
-	case e.Kind == memory.ToolResult:
-		r.Source = strings.TrimSpace(e.Tool + " output")
-	case e.Origin == memory.FromPerson:
-		r.prior = 0.05
-	}
-	return r
-}
-
-// A Ranking merges what several searches for one query found.
+// A Ranking merges what several searches found. The zero value is ready.
 type Ranking struct {
-	Query   Query
 	results []Result
+	seen    map[[2]string]bool // by the query and the id
+	// ceiling is the lowest score of the project's own facts that clearly bear on a query.
+	ceiling float64
 }
 
-// Add takes what one search found, best first. Strictness, from 0 to 1, is how
-// much that search demanded. The indexes' own scores do not compare, so only
-// their order is used.
-func (k *Ranking) Add(found []Result, strictness float64) {
+// Add takes what one search for a query found, best first. Strictness, from 0 to 1,
+// is how much that search demanded. The indexes' own scores do not compare, so only
+// their order is used. Loans come last, and stay below the project's own answers.
+func (k *Ranking) Add(q Query, found []Result, strictness, weight float64) {
+	if k.seen == nil {
+		k.seen, k.ceiling = map[[2]string]bool{}, math.Inf(1)
+	}
 	for rank, r := range found {
-		if slices.ContainsFunc(k.results, func(have Result) bool { return have.ID == r.ID }) {
+		key := [2]string{q.literal, r.ID}
+		if k.seen[key] {
 			continue
 		}
-		p := k.Query.Passage(r.Text)
-		r.Text, r.Offset, r.Partial = strings.Clone(p.Text), p.Offset, !p.Whole
+		k.seen[key] = true
+		p := q.Passage(strings.TrimPrefix(r.Text, r.label))
+		r.Text, r.Offset, r.Partial = r.label+strings.Clone(p.Text), p.Offset, !p.Whole
 		r.Score = 0.3*strictness + 0.3*p.Coverage + 0.2*5/float64(5+rank) + r.prior
 		if p.Literal {
 			r.Score += 0.2
+		}
+		if r.Score *= weight; r.label != "" {
+			r.Score = min(r.Score, k.ceiling-0.001)
+		} else if r.Kind == "fact" && weight == 1 && q.BearsOn(p.Text) {
+			k.ceiling = min(k.ceiling, r.Score)
 		}
 		r.Score = math.Round(r.Score*1000) / 1000
 		k.results = append(k.results, r)
 	}
 }
 
-// Best returns the best results, or all for a limit of 0. Of several events with
+// AddNamed takes an entity that the query names, and perhaps is nothing but a name of.
+func (k *Ranking) AddNamed(r Result, exactly bool) {
+	if r.Score = 0.75; exactly {
+		r.Score = 1.1
+	}
+	if r.Partial = len(r.Text) > passageBytes; r.Partial {
+		r.Text = r.Text[:strings.LastIndexByte(r.Text[:passageBytes], '\n')+1] + "…"
+	}
+	k.results = append(k.results, r)
+}
+
+// Best returns the best results, or all for a limit of 0. Of several of a kind with
 // the same text it keeps one.
 func (k *Ranking) Best(limit int) []Result {
 	slices.SortStableFunc(k.results, func(a, b Result) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Seq, a.Seq)) })
 	best, seen := []Result{}, map[[2]string]bool{}
 	for _, r := range k.results {
-		if key := [2]string{r.Kind, r.Text}; !seen[key] && (limit == 0 || len(best) < limit) {
-			best, seen[key] = append(best, r), true
+		id, text := [2]string{"", r.ID}, [2]string{r.Kind, strings.TrimPrefix(r.Text, r.label)}
+		if !seen[id] && !seen[text] && (limit == 0 || len(best) < limit) {
+			best, seen[id], seen[text] = append(best, r), true, true
 		}
 	}
 	return best

@@ -24,6 +24,8 @@ type FactFilter struct {
 	RunID  string
 	Trust  memory.Trust
 	Review memory.Review
+	// Learned leaves out what was read from a file, and what waits for review.
+	Learned bool
 }
 
 func (f FactFilter) where(a *args) string {
@@ -33,6 +35,9 @@ func (f FactFilter) where(a *args) string {
 		status = ` AND f.status = 'rejected'`
 	case memory.Pending:
 		status += ` AND f.review = 'pending'` // spelt out for its partial index
+	}
+	if f.Learned {
+		status += ` AND f.review <> 'pending' AND f.reason <> ` + a.add(memory.FromFile)
 	}
 	return status + a.and("f.kind", string(f.Kind)) + a.and("f.run_id", f.RunID) + a.and("f.trust", string(f.Trust)) + a.and("f.review", string(f.Review))
 }

@@ -22,7 +22,7 @@ func (v View) SearchFacts(ctx context.Context, r memory.Reader, s Search, f Fact
 	if len(s.Terms) == 0 {
 		return nil, nil
 	}
-	q := lexicon.Query{Terms: s.Terms, All: s.Need != AnyTerm}
+	q := lexicon.Query{Terms: s.Terms, All: s.Need != AnyTerm, Also: s.Also}
 	if f == (FactFilter{}) {
 		q.Limit = s.Limit
 	}

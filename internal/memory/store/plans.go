@@ -20,14 +20,23 @@ func (tx *Tx) PutPlan(ctx context.Context, r memory.Reader, run string, body []b
 	if err != nil {
 		return err
 	}
-	stale := map[string]bool{}
+	stale, kept := map[string]bool{}, map[string]bool{}
 	for _, id := range before {
 		stale[id] = true
 	}
-	for _, id := range quotes {
-		if stale[id] {
-			delete(stale, id)
-		} else if visible, err := tx.Visible(ctx, r, id); err != nil || !visible {
+	for _, quote := range quotes {
+		lender, id, _ := memory.SplitLoan(quote)
+		known := stale[id] || kept[id]
+		delete(stale, id)
+		if kept[id] = true; known {
+			continue
+		}
+		if lender != "" {
+			if err := tx.conn.steady(ctx, lender); err != nil {
+				return err
+			}
+		}
+		if visible, err := tx.Visible(ctx, r, quote); err != nil || !visible {
 			return cmp.Or(err, tx.voidPlan(ctx, r.Project, run))
 		} else if err := tx.exec(ctx, `INSERT INTO plan_quotes VALUES ($1, $2, $3)`, run, id, r.Project); err != nil {
 			return err
@@ -49,7 +58,7 @@ func (tx *Tx) voidPlan(ctx context.Context, project, run string) error {
 }
 
 // voidPlansQuoting empties the plans that hold the text behind a prefixed id. Those
-// that quote a personal fact are in other projects.
+// that quote a personal or a lent fact are in other projects.
 func (tx *Tx) voidPlansQuoting(ctx context.Context, id string) error {
 	runs, err := all(ctx, tx.View, func(r *memory.Run) []any { return []any{&r.ProjectID, &r.ID} }, `SELECT project_id, run_id FROM plan_quotes WHERE quoted_id = $1`, id)
 	if err != nil {
@@ -73,8 +82,11 @@ func (v View) Plan(ctx context.Context, r memory.Reader, run string) ([]byte, er
 }
 
 // Visible reports whether the reader can still see what a prefixed id names. An
-// event may be named by its handle.
+// event may be named by its handle, and another project's fact by its LoanID.
 func (v View) Visible(ctx context.Context, r memory.Reader, prefixed string) (bool, error) {
+	if lender, id, lent := memory.SplitLoan(prefixed); lent {
+		r, prefixed = Borrower(lender), id
+	}
 	var a args
 	var text string
 	switch prefix, id := memory.SplitID(prefixed); prefix {

@@ -104,6 +104,9 @@ func (*postgres) ranking(a *args, project string, s Search, table, t, where stri
 	default:
 		needed = 1
 	}
+	if also := lexemes(strings.Join(s.Also, " ")); len(also) > 0 {
+		query, distinct = query+` & `+join(also, "|"), append(distinct, also...)
+	}
 	size := `SELECT count(*) FROM observations WHERE project_id = `
 	if table == "events" {
 		size = `SELECT last_seq FROM projects WHERE id = `

@@ -13,6 +13,8 @@ type Search struct {
 	Need  Need
 	Root  string // only the session of this root run, if not empty
 	Limit int
+	// Also, if not empty, are terms of which a row must hold one too. It goes with AnyTerm.
+	Also []string
 }
 
 // Need is how much of a search a row has to hold.
@@ -40,6 +42,13 @@ func search[T any](ctx context.Context, v View, s Search, a args, project, table
 func (v View) SearchEvents(ctx context.Context, r memory.Reader, s Search) ([]memory.Event, error) {
 	var a args
 	where := a.seesText(r, "e") + a.inSession("e", s.Root)
+	return search(ctx, v, s, a, r.Project, "events", "e", eventColumns, where, eventFields)
+}
+
+// SearchSaid searches the messages that trusted people wrote, less the very long ones.
+func (v View) SearchSaid(ctx context.Context, r memory.Reader, s Search) ([]memory.Event, error) {
+	var a args
+	where := a.seesText(r, "e") + a.inSession("e", s.Root) + ` AND e.kind = 'message' AND e.origin = 'person' AND e.trust = 'normal' AND e.tokens < 8000`
 	return search(ctx, v, s, a, r.Project, "events", "e", eventColumns, where, eventFields)
 }
 

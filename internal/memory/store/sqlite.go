@@ -21,11 +21,17 @@ func (sqliteFile) line(string) string { return "" }
 
 func (sqliteFile) ranking(a *args, _ string, s Search, table, t, where string) (string, args) {
 	// Every term is quoted, so that none is ever read as query syntax.
-	quoted := make([]string, len(s.Terms))
-	for i, term := range s.Terms {
-		quoted[i] = `"` + strings.ReplaceAll(term, `"`, `""`) + `"`
+	join := func(terms []string, need Need) string {
+		quoted := make([]string, len(terms))
+		for i, term := range terms {
+			quoted[i] = `"` + strings.ReplaceAll(term, `"`, `""`) + `"`
+		}
+		return `(` + strings.Join(quoted, [...]string{Phrase: " + ", AllTerms: " AND ", AnyTerm: " OR "}[need]) + `)`
 	}
-	match := strings.Join(quoted, [...]string{Phrase: " + ", AllTerms: " AND ", AnyTerm: " OR "}[s.Need])
+	match := join(s.Terms, s.Need)
+	if len(s.Also) > 0 {
+		match += " AND " + join(s.Also, AnyTerm)
+	}
 	return fmt.Sprintf(`SELECT %[2]s.num, bm25(%[1]s_search) AS score FROM %[1]s_search CROSS JOIN %[1]s %[2]s ON %[2]s.num = %[1]s_search.rowid
 		WHERE %[1]s_search MATCH %[3]s AND %[4]s`, table, t, a.add(match), where), nil
 }

@@ -81,7 +81,8 @@ type Query struct {
 	Audiences []string
 	Terms     []string
 	All       bool
-	Limit     int // 0 for none
+	Also      []string // if there are any, a hit has one of them too
+	Limit     int      // 0 for none
 }
 
 // A Hit is a version that matches.
@@ -129,6 +130,9 @@ func (x *Index) Search(q Query) []Hit {
 			}
 		}
 	}
+	if len(q.Also) > 0 {
+		x.narrow(seen, q.Also)
+	}
 	needed := 1
 	if q.All {
 		needed = max(1, len(terms))
@@ -152,6 +156,23 @@ func (x *Index) look(q Query, seen []tally) (docs int, length int64) {
 		}
 	}
 	return docs, length
+}
+
+// narrow drops the matches that have none of the terms.
+func (x *Index) narrow(seen []tally, terms []string) {
+	keep := make([]bool, len(seen))
+	for _, term := range terms {
+		if list := x.postings[term]; list != nil {
+			for _, p := range *list {
+				keep[p.doc] = true
+			}
+		}
+	}
+	for i := range seen {
+		if !keep[i] {
+			seen[i].terms = 0
+		}
+	}
 }
 
 func (x *Index) best(seen []tally, needed int32, limit int) (hits []Hit) {

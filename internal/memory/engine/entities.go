@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/curate"
+	"github.com/lore/lore/internal/memory/entity"
+	"github.com/lore/lore/internal/memory/recall"
+	"github.com/lore/lore/internal/memory/store"
+)
+
+var cues = sync.OnceValue(func() []string { return recall.Parse(entity.Cues).Keywords })
+
+// Entities returns all of the entities that the actor may know of, by their ids.
+func (e *Engine) Entities(ctx context.Context, a Actor) ([]entity.Entity, error) {
+	links, err := e.links(ctx, a.Reader(), store.Search{Terms: cues(), Need: store.AnyTerm})
+	entities := entity.Gather(links)
+	slices.SortFunc(entities, func(a, b entity.Entity) int { return strings.Compare(a.ID, b.ID) })
+	return entities, err
+}
+
+// named returns the first few entities that a query names. It looks up the query's
+// words, and then the other names that those lead to.
+func (e *Engine) named(ctx context.Context, a Actor, r memory.Reader, root, query string) (named []entity.Entity, err error) {
+	const (
+		maxSteps = 3
+		maxTexts = 100 // facts, and as many messages, in one step
+		maxNamed = 4
+	)
+	search := store.Search{Terms: recall.Parse(query).Any, Need: store.AnyTerm, Also: cues(), Limit: maxTexts}
+	if a.Project.Kind == memory.Unassigned { // its conversations share nothing
+		search.Root = root
+	}
+	var links []entity.Link
+	var asked []string
+	for step := 0; step < maxSteps && len(search.Terms) > 0; step++ {
+		found, err := e.links(ctx, r, search)
+		if err != nil {
+			return nil, err
+		}
+		links, asked = append(links, found...), append(asked, search.Terms...)
+		named = slices.DeleteFunc(entity.Gather(links), func(e entity.Entity) bool {
+			_, _, ok := e.In(query)
+			return !ok
+		})
+		// The longer name says more: "billing team" is not asked for the sake of "billing".
+		slices.SortStableFunc(named, func(a, b entity.Entity) int {
+			_, first, _ := a.In(query)
+			_, second, _ := b.In(query)
+			return cmp.Compare(len(first), len(second))
+		})
+		named = named[:min(len(named), maxNamed)]
+		var names []string
+		for _, e := range named {
+			names = append(names, e.Names...)
+		}
+		search.Terms = slices.DeleteFunc(recall.Parse(strings.Join(names, " ")).Any, func(term string) bool { return slices.Contains(asked, term) })
+	}
+	return named, nil
+}
+
+// fetchEntity returns the entity that has a name, in any spelling.
+func (e *Engine) fetchEntity(ctx context.Context, a Actor, root, name string) (recall.Result, error) {
+	if !e.knows(a) {
+		return recall.Result{}, memory.ErrNotFound
+	}
+	named, err := e.named(ctx, a, a.Reader(), root, name)
+	for _, found := range named {
+		if _, rest, _ := found.In(name); rest == "" {
+			return recall.OfEntity(found), nil
+		}
+	}
+	return recall.Result{}, cmp.Or(err, memory.ErrNotFound)
+}
+
+// links reads the trusted facts and the people's messages that a search finds.
+func (e *Engine) links(ctx context.Context, r memory.Reader, s store.Search) (links []entity.Link, err error) {
+	add := func(found []entity.Link, source entity.Source) {
+		for _, link := range found {
+			link.Source = source
+			links = append(links, link)
+		}
+	}
+	facts, err := e.Store.SearchFacts(ctx, r, s, store.FactFilter{Trust: memory.Normal})
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range facts {
+		// A gotcha quotes what a tool printed.
+		if f.Category != memory.Gotcha && f.Review != memory.Pending {
+			add(append(entity.OfClaim(f.Claim), linksIn(f.Content)...), entity.Source{ID: memory.FactPrefix + f.ID, RunID: f.RunID, Seq: f.Seq, Time: f.CreatedAt})
+		}
+	}
+	messages, err := e.Store.SearchSaid(ctx, r, s)
+	for _, m := range messages {
+		found := linksIn(m.Text)
+		if found != nil {
+			// What became a fact is known from the fact, and so goes when that does.
+			for _, rule := range curate.Rules(m.Text) {
+				inFact := linksIn(rule.Content)
+				found = slices.DeleteFunc(found, func(l entity.Link) bool { return slices.Contains(inFact, l) })
+			}
+		}
+		add(found, entity.Source{ID: memory.EventPrefix + m.ID, RunID: m.RunID, Seq: m.Seq, Time: m.Time})
+	}
+	return links, err
+}
+
+func linksIn(text string) (links []entity.Link) {
+	for _, sentence := range curate.Sentences(text) {
+		links = append(links, entity.Read(sentence)...)
+	}
+	return links
+}
