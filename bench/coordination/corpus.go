@@ -50,7 +50,7 @@ func (c corpus) anyRank() int { return int(c.ranks.Uint64()) }
 
 // statement returns a sentence of 6 to 120 words, 18 at the median.
 func (c corpus) statement() string {
-	length := int(18 * math.Exp(0.5*c.NormFloat64()))
+	length := int(math.Round(18 * math.Exp(0.5*c.NormFloat64())))
 	return c.words(max(6, min(length, 120)), c.anyRank) + "."
 }
 

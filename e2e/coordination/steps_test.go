@@ -117,7 +117,24 @@ func (tr *trial) message() {
 
 func (tr *trial) keyedFact() {
 	s, _ := tr.newSecret("fact", 1)
-	if s.at = pick(tr, []string{"sighting", "heron"}); !tr.log(s, client.Fact(s.at, "note", map[string]string{s.handle(): s.marker()})) {
+	tr.claim(s, pick(tr, []string{"sighting", "heron"}))
+}
+
+// dispute opens a conflict in a scope, which chance alone seldom does, and changes the policy.
+func (tr *trial) dispute() {
+	tr.policy = client.Policy{Conflict: client.ConflictPolicy{Default: "manual"}, Access: []client.AccessRule{{Agent: "*", Write: []string{"*"}}}}
+	must(tr.admin.SetPolicy(tr.ctx, tr.policy))(tr.t)
+	scopes := []string{pick(tr, someScopes)}
+	for _, writer := range agents[:2] {
+		s, _ := tr.newSecret("fact", 0)
+		s.writer, s.quarantined, s.scopes = writer, false, scopes
+		tr.claim(s, "sighting")
+	}
+	tr.setPolicy()
+}
+
+func (tr *trial) claim(s *secret, entity string) {
+	if s.at = entity; !tr.log(s, client.Fact(s.at, "note", map[string]string{s.handle(): s.marker()})) {
 		return
 	}
 	f := tr.fact(s.at, s)
