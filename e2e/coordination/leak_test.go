@@ -51,7 +51,11 @@ func TestNoReaderSeesWhatTheRulesHide(t *testing.T) {
 						t.Log("the history:\n" + strings.Join(tr.history, "\n"))
 					}
 				}()
-				const rounds, stepsEach = 4, 24
+				const stepsEach = 24
+				rounds := 4
+				if d.postgres { // it is slower, and has two deployments
+					rounds = 2
+				}
 				for range rounds {
 					tr.dispute()
 					for range stepsEach {
