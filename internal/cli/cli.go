@@ -116,7 +116,7 @@ key in LORE_API_KEY.`,
 		commands []*cobra.Command
 	}{
 		{"Run agents:", []*cobra.Command{a.runCommand(), a.mcpCommand(), a.onThisMachine(a.startCommand()), a.onThisMachine(a.stopCommand()), a.statusCommand(), a.onThisMachine(a.healthCommand())}},
-		{"Memory:", []*cobra.Command{a.recallCommand(), a.rememberCommand(), a.whyCommand(), a.dataCommand()}},
+		{"Memory:", []*cobra.Command{a.recallCommand(), a.rememberCommand(), a.importCommand(), a.whyCommand(), a.dataCommand()}},
 		{"Coordinate a team:", []*cobra.Command{a.writeCommand(), a.packCommand(), a.stateCommand(), a.conflictsCommand()}},
 		{"Govern it:", []*cobra.Command{a.reviewCommand(), a.agentsCommand(), a.keysCommand(), a.policyCommand(), a.auditCommand()}},
 		{"Measure:", []*cobra.Command{a.costCommand(), a.benchCommand()}},

@@ -69,5 +69,5 @@ func foreignNote(e *engine.Engine) string {
 	if e.Store.Foreign == "" {
 		return ""
 	}
-	return fmt.Sprintf("another program made %s, so Lore leaves it alone and uses %s", e.Store.Foreign, e.Store.Path)
+	return fmt.Sprintf("another program made %s, so Lore leaves it alone and uses %s; if that was BYK/loreai, `lore import --agent loreai` brings its memory over", e.Store.Foreign, e.Store.Path)
 }

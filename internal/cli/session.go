@@ -59,6 +59,9 @@ func (s *session) launch(ctx context.Context, spec launch.Spec) error {
 	for _, warning := range cmd.Warnings {
 		s.warnf("%s", warning)
 	}
+	if !s.remote() {
+		defer s.mentionHistory(ctx, s.owner.Place)()
+	}
 	before := s.gateway.problems(ctx)
 	status, err := cmd.Run(s.stdin, s.stdout, s.stderr)
 	after := s.gateway.finish(ctx)

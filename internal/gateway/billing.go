@@ -101,7 +101,7 @@ func (x *exchange) calibrate(u wire.Usage) (credible bool) {
 		last.scale, learned.scale = min(scale, most), min(scale, most)
 		x.models.learned.Add(key, learned)
 	}
-	x.engine.Health.Report("model "+clean(key.name), err)
+	x.engine.Health.Report("model "+memory.ClientID(key.name), err)
 	return credible
 }
 

@@ -31,9 +31,6 @@ type identity struct {
 	workspaces      gjson.Result // Codex's: git remotes by folder
 }
 
-// maxID bounds the ids that clients choose.
-const maxID = 200
-
 func identify(header http.Header, r *wire.Request) identity {
 	var id identity
 	agent := strings.ToLower(header.Get("User-Agent"))
@@ -57,13 +54,10 @@ func identify(header http.Header, r *wire.Request) identity {
 	if id.kind == turn && isChore(r) {
 		id.kind = side
 	}
-	id.client = clean(cmp.Or(header.Get("X-Lore-Agent"), id.client))
-	id.session, id.thread = clean(cmp.Or(header.Get("X-Lore-Session-ID"), id.session)), clean(id.thread)
+	id.client = memory.ClientID(cmp.Or(header.Get("X-Lore-Agent"), id.client))
+	id.session, id.thread = memory.ClientID(cmp.Or(header.Get("X-Lore-Session-ID"), id.session)), memory.ClientID(id.thread)
 	return id
 }
-
-// clean also copies, so that an id does not keep its request's body in memory.
-func clean(id string) string { return strings.Clone(memory.OneLine(memory.Clip(id, maxID))) }
 
 func claudeSession(r *wire.Request) string {
 	return embedded(r.Field("metadata").Get("user_id").Str).Get("session_id").Str

@@ -90,3 +90,10 @@ func NewEventID(h Hash) string {
 func (h Hash) Handle() string {
 	return hex.EncodeToString(h[:4]) + "-" + hex.EncodeToString(h[4:6])
 }
+
+// ClientID returns an id that a client chose, as it is stored. It is a copy, so it
+// does not keep the text that it came from in memory.
+func ClientID(id string) string {
+	const maxLength = 200
+	return strings.Clone(OneLine(Clip(id, maxLength)))
+}

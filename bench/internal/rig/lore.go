@@ -93,6 +93,9 @@ func (l *Lore) Ask(ctx context.Context, answer any, args ...string) error {
 	return nil
 }
 
+// Command returns a command of Lore's, for a caller that measures its process.
+func (l *Lore) Command(ctx context.Context, args ...string) *exec.Cmd { return l.command(ctx, args...) }
+
 // command inherits nothing from the environment but PATH.
 func (l *Lore) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, l.binary, args...)

@@ -113,10 +113,14 @@ func record(ctx context.Context, tx *store.Tx, a Actor, run memory.Run, rec Reco
 	if err := addBills(ctx, tx, rec.Bills); err != nil {
 		return err
 	}
+	sessions, err := sessionsOf(ctx, tx, a, run, rec.Events)
+	if err != nil {
+		return err
+	}
 	// A message may come twice in one recording, so all are looked for before any is added.
 	var fresh []memory.Event
 	for _, event := range rec.Events {
-		if known, err := isKnown(ctx, tx, run, event); err != nil {
+		if known, err := isKnown(ctx, tx, run.ProjectID, sessions, event); err != nil {
 			return err
 		} else if !known {
 			fresh = append(fresh, event)
@@ -151,15 +155,16 @@ func redactAll(events []memory.Event) []memory.Event {
 	return clean
 }
 
-func isKnown(ctx context.Context, tx *store.Tx, run memory.Run, event memory.Event) (bool, error) {
+func isKnown(ctx context.Context, tx *store.Tx, project string, sessions []string, event memory.Event) (bool, error) {
 	if !event.Replayed {
 		return false, nil
 	}
 	hash := event.Hash()
-	if buried, err := tx.Buried(ctx, run.ProjectID, hash, 0); buried || err != nil {
-		return buried, err
+	known, err := tx.Buried(ctx, project, hash, 0)
+	for i := 0; !known && err == nil && i < len(sessions); i++ {
+		known, err = tx.Recorded(ctx, sessions[i], hash)
 	}
-	return tx.Recorded(ctx, run.RootID, hash)
+	return known, err
 }
 
 func admitRun(ctx context.Context, tx *store.Tx, a Actor, run memory.Run) (Actor, error) {

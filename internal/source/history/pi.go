@@ -1,123 +1,124 @@
 package history
 
 import (
-	"bufio"
 	"cmp"
-	"encoding/json"
-	"errors"
+	"context"
 	"fmt"
-	"io"
-	"slices"
 	"strings"
-	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/wire"
 )
 
-// ReadPi returns the events of a Pi session file, as [ReadPiMessages] reads it.
-// They have no ids and belong to no project.
-func ReadPi(r io.Reader) ([]memory.Event, error) {
-	messages, err := ReadPiMessages(r)
-	return Events(messages), err
+// Pi keeps a file for each session, with all of its branches.
+var pi = format{
+	name: "pi", pattern: "*.jsonl", list: listPi,
+	places: func(m Machine) []string {
+		return append(within(m.either("PI_CODING_AGENT_DIR", m.home(".pi", "agent")), "sessions"), m.either("PI_CODING_AGENT_SESSION_DIR")...)
+	},
 }
 
-// ReadPiMessages returns the conversation in a Pi session file. Where the session
-// branched, that is the branch which ends the file. Pi's own summaries are left
-// out, and what they replaced stays. Broken lines are skipped.
-func ReadPiMessages(r io.Reader) ([]Message, error) {
-	var entries []piEntry
-	for lines, done := bufio.NewReader(r), false; !done; {
-		line, err := lines.ReadBytes('\n')
-		if done = errors.Is(err, io.EOF); err != nil && !done {
-			return nil, fmt.Errorf("read Pi session: %w", err)
-		}
-		var e piEntry
-		if json.Unmarshal(line, &e) == nil {
-			entries = append(entries, e)
-		}
+func listPi(_ context.Context, f file) ([]Conversation, error) {
+	first, err := f.firstRecord(func(record gjson.Result) bool {
+		kind := record.Get("type").Str
+		return kind == "session" && record.Get("id").Exists() || kind == "message" && record.Get("message.role").Exists()
+	})
+	if !first.Exists() {
+		return nil, err
 	}
-	var messages []Message
-	for _, e := range lastBranch(entries) {
-		if m, ok := e.message(); ok {
-			messages = append(messages, m)
-		}
+	c := f.conversation()
+	c.Session, c.Dir, c.Began = idInName(f.Name()), field(first, "cwd"), cmp.Or(timeOf(first.Get("timestamp")), c.Began)
+	if first.Get("type").Str == "session" {
+		c.Session = cmp.Or(field(first, "id"), c.Session)
 	}
-	return messages, nil
+	c.play = func(_ context.Context, t *tape) {
+		t.each(f.path, func(record gjson.Result) {
+			if e, ok := piEntry(record); ok {
+				t.add(e)
+			}
+		})
+	}
+	return []Conversation{c}, nil
 }
 
-type piEntry struct {
-	Type, ID, ParentID string
-	Timestamp          time.Time
-	Message            struct {
-		Role                 string
-		Content              piContent
-		ToolCallID, ToolName string
-		IsError              bool
-		Command, Output      string
+// piEntry words a record as Pi sends it. It reports false for one that is not sent.
+func piEntry(record gjson.Result) (e entry, ok bool) {
+	e.role, e.time = wire.User, timeOf(record.Get("timestamp"))
+	switch record.Get("type").Str {
+	case "message":
+		return piMessage(e, record.Get("message"))
+	case "compaction":
+		e.parts = text("The conversation history before this point was compacted into the following summary:\n\n<summary>\n" + record.Get("summary").Str + "\n</summary>")
+	case "branch_summary":
+		e.parts = text("The following is a summary of a branch that this conversation came back from:\n\n<summary>\n" + record.Get("summary").Str + "</summary>")
+	case "custom_message": // an extension's
+		e.parts, e.author = wire.Content(record.Get("content"), piBlock), memory.FromClient
 	}
+	return e, e.parts != nil
 }
 
-// piContent is a list of blocks, which a string may stand for.
-type piContent []piBlock
-
-type piBlock struct {
-	Type, Text, Thinking string
-	ID, Name             string
-	Arguments            json.RawMessage
-}
-
-func (c *piContent) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		*c = piContent{{Type: "text"}}
-		return json.Unmarshal(data, &(*c)[0].Text)
-	}
-	return json.Unmarshal(data, (*[]piBlock)(c))
-}
-
-// lastBranch returns the last entry and its ancestors, in order. An entry that
-// names no parent, or one that is lost, follows the entry before it.
-func lastBranch(entries []piEntry) (branch []piEntry) {
-	parents, index := make([]int, len(entries)), map[string]int{}
-	for i, e := range entries {
-		parent, known := index[e.ParentID]
-		if !known || e.ParentID == "" {
-			parent = i - 1
-		}
-		parents[i], index[e.ID] = parent, i
-	}
-	for i := len(entries) - 1; i >= 0; i = parents[i] {
-		branch = append(branch, entries[i])
-	}
-	slices.Reverse(branch)
-	return branch
-}
-
-// message reports false for an entry that is no part of the conversation.
-func (e piEntry) message() (Message, bool) {
-	m := Message{Time: e.Timestamp}
-	var text, thinking []string
-	for _, b := range e.Message.Content {
-		switch b.Type {
-		case "text":
-			text = append(text, b.Text)
-		case "image":
-			text = append(text, "[image, not stored]")
-		case "thinking":
-			thinking = append(thinking, b.Thinking)
-		case "toolCall":
-			m.Calls = append(m.Calls, Call{ID: b.ID, Tool: b.Name, Arguments: cmp.Or(string(b.Arguments), "{}")})
-		}
-	}
-	m.Text, m.Thinking = strings.Join(text, "\n"), strings.Join(thinking, "\n")
-	switch from := e.Message; from.Role {
+func piMessage(e entry, m gjson.Result) (entry, bool) {
+	switch m.Get("role").Str {
 	case "user":
-		m.Origin = memory.FromPerson
+		e.parts = wire.Content(m.Get("content"), piBlock)
 	case "assistant":
-		m.Origin = memory.FromModel
+		e.role, e.parts = wire.Assistant, wire.Content(m.Get("content"), piBlock)
 	case "toolResult":
-		m.Origin, m.CallID, m.Tool, m.Failed = memory.FromTool, from.ToolCallID, from.ToolName, from.IsError
+		var output []string
+		for _, part := range wire.Content(m.Get("content"), piBlock) {
+			output = append(output, part.Text)
+		}
+		e.role, e.parts = wire.Tool, []wire.Part{{
+			Kind: wire.Result, Text: strings.Join(output, "\n"),
+			CallID: piCallID(m.Get("toolCallId")), Tool: m.Get("toolName").Str, Failed: m.Get("isError").Bool(),
+		}}
 	case "bashExecution":
-		m.Origin, m.Text = memory.FromClient, fmt.Sprintf("Ran `%s`\n```\n%s\n```", from.Command, from.Output)
+		e.parts, e.author = text(piCommand(m)), memory.FromTool
+		return e, !m.Get("excludeFromContext").Bool()
+	default:
+		return e, false
 	}
-	return m, e.Type == "message" && m.Origin != ""
+	return e, true
+}
+
+func piBlock(block gjson.Result) wire.Part {
+	switch block.Get("type").Str {
+	case "toolCall":
+		return wire.Part{Kind: wire.Call, CallID: piCallID(block.Get("id")), Tool: block.Get("name").Str, Text: cmp.Or(block.Get("arguments").Raw, "{}")}
+	case "thinking":
+		return wire.Part{Kind: wire.Thinking, Text: block.Get("thinking").Str}
+	case "image":
+		return image(block.Get("data").Str)
+	}
+	return wire.Block(block)
+}
+
+// image notes a picture in base64 as the gateway does.
+func image(data string) wire.Part {
+	return wire.Block(gjson.Parse(`{"type":"image","source":{"data":` + wire.Quote(data) + `}}`))
+}
+
+// piCallID drops the item's id, which Pi appends to that of a Responses call.
+func piCallID(id gjson.Result) string {
+	call, _, _ := strings.Cut(id.Str, "|")
+	return call
+}
+
+// piCommand is Pi's account of a command that the person ran.
+func piCommand(m gjson.Result) string {
+	account := "Ran `" + m.Get("command").Str + "`\n(no output)"
+	if output := m.Get("output").Str; output != "" {
+		account = "Ran `" + m.Get("command").Str + "`\n```\n" + output + "\n```"
+	}
+	if m.Get("cancelled").Bool() {
+		account += "\n\n(command cancelled)"
+	} else if status := m.Get("exitCode").Int(); status != 0 {
+		account += fmt.Sprint("\n\nCommand exited with code ", status)
+	}
+	if path := m.Get("fullOutputPath").Str; path != "" && m.Get("truncated").Bool() {
+		account += "\n\n[Output truncated. Full output: " + path + "]"
+	}
+	return account
 }

@@ -314,6 +314,14 @@ CREATE TABLE file_entries (
     PRIMARY KEY (project_id, dir, fact_id)
 ) STRICT, WITHOUT ROWID;
 
+-- The state in which each conversation on disk was last imported.
+CREATE TABLE imports (
+    project_id TEXT NOT NULL REFERENCES projects,
+    source     TEXT NOT NULL, -- a hash of its file and ids
+    stamp      TEXT NOT NULL,
+    PRIMARY KEY (project_id, source)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE observations (
     num        INTEGER PRIMARY KEY, -- the row of observations_search
     id         TEXT NOT NULL UNIQUE,

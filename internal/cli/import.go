@@ -1,0 +1,175 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lore/lore/internal/memory/engine"
+	"github.com/lore/lore/internal/memory/store"
+	"github.com/lore/lore/internal/server"
+	"github.com/lore/lore/internal/source/history"
+)
+
+// An importing is one `lore import`.
+type importing struct {
+	*app
+	history.Importer
+	source, file string
+	all          bool
+}
+
+func (a *app) importCommand() *cobra.Command {
+	im, sources := &importing{app: a}, strings.Join(history.Sources(), ", ")
+	cmd := &cobra.Command{
+		Use: "import", Short: "Import the conversations that agents keep on disk", Args: cobra.NoArgs,
+		Long: `Finds the conversations that you had in this project, its clones and its worktrees,
+makes them searchable and learns from them. The agents' files are only read, and
+running it again adds only what is new.`,
+		Example: "  lore import --dry-run\n  lore import --all --agent codex\n  lore import --file session.jsonl",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if im.source = strings.ToLower(im.source); im.source == "claude" { // as in `lore run`
+				im.source = "claude-code"
+			}
+			switch {
+			case im.source != "" && !slices.Contains(history.Sources(), im.source):
+				return usagef("unknown agent %q: use one of %s", im.source, sources)
+			case im.all && a.project != "":
+				return usagef("--all and --project exclude each other")
+			case cmd.Flags().Changed("file") && im.file == "":
+				return usagef("--file needs a path")
+			}
+			if err := a.localOnly("importing needs the database itself"); err != nil {
+				return err
+			}
+			return im.run(cmd.Context())
+		},
+	}
+	cmd.Flags().StringVar(&im.source, "agent", "", "only the history of this `agent`: "+sources)
+	cmd.Flags().StringVar(&im.file, "file", "", "import this file or folder into the project, wherever it was written (a `path`)")
+	cmd.Flags().BoolVar(&im.all, "all", false, "import every project's conversations, each into its own")
+	cmd.Flags().BoolVar(&im.DryRun, "dry-run", false, "count what would be imported, and write nothing")
+	return cmd
+}
+
+func (im *importing) run(ctx context.Context) error {
+	// Little lives long here, so the collector would otherwise run all the time.
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(192 << 20)
+
+	// Files are opened before the database is, since closing that one would unlock it.
+	var found []history.Conversation
+	var unread error
+	if im.file != "" {
+		if found, unread = history.Open(ctx, im.file, im.source); len(found) == 0 {
+			return unread
+		}
+	}
+	foreign, cleanUp, err := im.prepare(ctx)
+	defer cleanUp()
+	if err != nil {
+		return err
+	}
+	owner, err := im.open(ctx)
+	if err != nil {
+		return err
+	}
+	if im.Engine = im.engine; im.file == "" {
+		if found, err = im.machine(ctx, owner.Place, foreign).Find(ctx, im.source); err != nil {
+			im.warnf("%v", err) // it may be any project's
+		}
+	}
+	placed, err := im.choose(ctx, found, owner.Place)
+	if err != nil {
+		return err
+	}
+	summary, err := im.bring(ctx, placed)
+	summary.Elsewhere = history.Left(found, placed)
+	return errors.Join(im.print(summary, summary.write), unread, err)
+}
+
+// prepare has the servers store what they have seen, so that it is not imported too. A
+// dry run is given a scratch database if there is none yet.
+func (im *importing) prepare(ctx context.Context) (foreign string, cleanUp func(), err error) {
+	cleanUp = func() {}
+	for _, s := range server.Running(im.env) {
+		if _, err := s.Flush(ctx); err != nil {
+			im.warnf("%v", err)
+		}
+	}
+	if im.env.DatabaseURL != "" {
+		return im.env.DBPath, cleanUp, nil
+	}
+	exists, foreign, err := store.Exists(ctx, im.env.DBPath)
+	if exists || !im.DryRun || err != nil {
+		return foreign, cleanUp, err
+	}
+	dir, err := os.MkdirTemp("", "lore-")
+	im.env.DBPath = filepath.Join(dir, "lore.db")
+	return foreign, func() {
+		if im.engine != nil {
+			im.engine.Close()
+			im.engine = nil
+		}
+		os.RemoveAll(dir)
+	}, err
+}
+
+func (im *importing) choose(ctx context.Context, found []history.Conversation, here engine.Place) ([]history.Placed, error) {
+	switch {
+	case im.all:
+		return im.Everywhere(ctx, found)
+	case im.file != "":
+		return im.Into(ctx, found, here)
+	}
+	return im.HeldIn(ctx, found, here)
+}
+
+// bring imports conversations and learns from them.
+func (im *importing) bring(ctx context.Context, placed []history.Placed) (s importSummary, err error) {
+	s.DryRun = im.DryRun
+	_ = im.syncFiles(ctx, placed) // they may say the same already; the second sync reports what is wrong
+	marks, err := im.Mark(ctx, placed)
+	if err != nil {
+		return s, err
+	}
+	var size int64
+	for _, c := range placed {
+		size += c.Size
+	}
+	bar := im.bar("Reading", size, true)
+	im.Progress = func(bytes int) { _ = bar.Add(bytes) }
+	s.Agents, err = im.Import(ctx, placed)
+	_ = bar.Finish()
+	for _, tally := range s.Agents {
+		s.Tally = s.Add(tally)
+	}
+	if im.DryRun || len(placed) == 0 {
+		return s, err
+	}
+	stop := im.watch(ctx, "Indexing", func() (done, all int64, err error) { return im.Indexed(ctx, marks) })
+	facts, undigested := im.Digest(ctx, marks)
+	stop()
+	s.Facts = facts
+	if err := im.syncFiles(ctx, placed); err != nil {
+		im.warnf("%v", err)
+	}
+	return s, errors.Join(err, undigested)
+}
+
+// syncFiles merges the knowledge files of the conversations' worktrees.
+func (im *importing) syncFiles(ctx context.Context, placed []history.Placed) (err error) {
+	synced := map[string]bool{}
+	for _, c := range placed {
+		if !im.DryRun && !synced[c.Place.Dir] {
+			synced[c.Place.Dir], err = true, errors.Join(err, im.files.Sync(ctx, c.Place))
+		}
+	}
+	return err
+}

@@ -1,0 +1,64 @@
+package history
+
+import (
+	"context"
+	"errors"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/engine"
+)
+
+// Marks are where the logs of some projects stand, by their ids.
+type Marks map[string]int64
+
+// Mark notes where the logs of the conversations' projects stand before an import.
+func (im *Importer) Mark(ctx context.Context, found []Placed) (Marks, error) {
+	marks := Marks{}
+	for _, c := range found {
+		marks[c.Place.Project.ID] = 0
+	}
+	return marks, im.eachProject(ctx, marks, func(p memory.Project) error {
+		marks[p.ID] = p.LastSeq
+		return nil
+	})
+}
+
+func (im *Importer) eachProject(ctx context.Context, marks Marks, do func(memory.Project) error) error {
+	projects, err := im.Engine.Store.Projects(ctx)
+	for _, p := range projects {
+		if _, marked := marks[p.ID]; marked {
+			err = errors.Join(err, do(p))
+		}
+	}
+	return err
+}
+
+// Digest makes what was imported since the marks searchable, distils it and learns
+// from it. It returns how many facts that gave.
+func (im *Importer) Digest(ctx context.Context, since Marks) (facts int, err error) {
+	var work errgroup.Group
+	for _, step := range []func(context.Context) error{im.Engine.Extract, im.Engine.Index, im.Engine.Distill} {
+		work.Go(func() error { return step(ctx) })
+	}
+	if err := work.Wait(); err != nil {
+		return 0, err
+	}
+	err = im.eachProject(ctx, since, func(p memory.Project) error {
+		n, err := im.Engine.Store.Learned(ctx, engine.Place{Project: p}.As(engine.Owner).Reader(), since[p.ID])
+		facts += n
+		return err
+	})
+	return facts, err
+}
+
+// Indexed returns how many of the events since the marks can be searched, and how many
+// there are.
+func (im *Importer) Indexed(ctx context.Context, since Marks) (done, all int64, err error) {
+	err = im.eachProject(ctx, since, func(p memory.Project) error {
+		done, all = done+max(0, p.IndexedSeq-since[p.ID]), all+p.LastSeq-since[p.ID]
+		return nil
+	})
+	return done, all, err
+}
