@@ -53,7 +53,11 @@ type Hash [16]byte
 
 // HashOf hashes a sequence of strings, keeping their boundaries.
 func HashOf(parts ...string) Hash {
-	var buf []byte
+	size := 0
+	for _, p := range parts {
+		size += binary.MaxVarintLen32 + len(p)
+	}
+	buf := make([]byte, 0, size)
 	for _, p := range parts {
 		buf = append(binary.AppendUvarint(buf, uint64(len(p))), p...)
 	}

@@ -21,11 +21,13 @@ func (e *Engine) Distill(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		analyzer := new(recall.Analyzer)
 		for _, run := range runs {
 			if settings, _ := e.Settings.For(run.Dir); !settings.Distillation.Enabled {
 				continue
 			}
-			err := guarded(func() error { return e.observe(ctx, reader, run) })
+			d := distilling{Engine: e, Progress: run, reader: reader, analyzer: analyzer, made: map[string]noted{}}
+			err := guarded(func() error { return d.observe(ctx) })
 			if ctx.Err() != nil || errors.Is(err, store.ErrUnavailable) {
 				return errors.Join(ctx.Err(), err)
 			}
@@ -36,57 +38,130 @@ func (e *Engine) Distill(ctx context.Context) error {
 	})
 }
 
-func (e *Engine) observe(ctx context.Context, r memory.Reader, run store.Progress) error {
+// A distilling is one pass over one run. It works a page at a time, so that its memory
+// does not grow with the run.
+type distilling struct {
+	*Engine
+	store.Progress
+	reader   memory.Reader
+	analyzer *recall.Analyzer
+
+	made    map[string]noted // by the id of an observation that is not condensed yet
+	pending []effect
+}
+
+// noted are notes with the events that they cover, less their text.
+type noted struct {
+	notes   *distill.Notes
+	covered []memory.Event
+}
+
+func note(events []memory.Event) noted {
+	n := noted{distill.Observe(events), slices.Clone(events)}
+	for i := range n.covered {
+		n.covered[i].Text = ""
+	}
+	return n
+}
+
+func (d *distilling) observe(ctx context.Context) error {
 	const page = 1000 // events
-	start := run.Observed
 	for more := true; more; {
-		events, err := e.Store.Events(ctx, r, store.EventFilter{RunID: run.RunID, AfterSeq: run.Observed, Conversation: true, Limit: page})
+		events, err := d.Store.Events(ctx, d.reader, store.EventFilter{RunID: d.RunID, AfterSeq: d.Observed, Conversation: true, Limit: page})
 		if err != nil {
 			return err
 		}
 		segments, rest := distill.Segments(events)
 		if more = len(events) == page; more && len(segments) == 0 {
 			segments = append(segments, rest)
+		} else if len(segments) == 0 {
+			return nil
 		}
 		for _, segment := range segments {
-			if err := e.addObservation(ctx, distill.Observe(segment), segment, run.Observed); err != nil {
-				return err
-			}
-			run.Observed = segment[len(segment)-1].Seq
+			n := note(segment)
+			d.made[d.add(n, &d.Observed)] = n
+		}
+		if err := d.save(ctx); err != nil {
+			return err
+		}
+		if err := d.condense(ctx); err != nil {
+			return err
 		}
 	}
-	if run.Observed == start {
-		return nil
-	}
-	return e.condense(ctx, r, run)
+	return nil
 }
 
-// condense adds the next generation for each full group of a run's observations.
+// condense adds the next generation for each full group of the run's observations.
 // The first generation stays, and can still be searched.
-func (e *Engine) condense(ctx context.Context, r memory.Reader, run store.Progress) error {
+func (d *distilling) condense(ctx context.Context) error {
 	const minGroup = 4
-	observations, err := e.Store.FirstGeneration(ctx, r, run.RunID, run.Condensed)
+	observations, err := d.Store.FirstGeneration(ctx, d.reader, d.RunID, d.Condensed)
 	// Those whose events have been pruned cannot be observed again, and stay as they are.
 	observations = slices.DeleteFunc(observations, func(o memory.Observation) bool {
-		left, err := e.Store.Events(ctx, r, store.EventFilter{RunID: o.RunID, AfterSeq: o.LastSeq - 1, UpToSeq: o.LastSeq})
+		left, err := d.Store.Events(ctx, d.reader, store.EventFilter{RunID: o.RunID, AfterSeq: o.LastSeq - 1, UpToSeq: o.LastSeq})
 		return err == nil && len(left) == 0
 	})
 	if err != nil || len(observations) < minGroup {
 		return err
 	}
-	notes, bounds, err := e.notesOf(ctx, r, observations)
-	if err != nil {
-		return err
+	notes := make([]*distill.Notes, len(observations))
+	for i, o := range observations {
+		if _, ok := d.made[o.ID]; !ok {
+			events, err := d.eventsOf(ctx, d.reader, o)
+			if err != nil {
+				return err
+			}
+			d.made[o.ID] = note(events)
+		}
+		notes[i] = d.made[o.ID].notes
 	}
 	groups, _ := distill.Groups(notes)
 	for _, group := range groups {
-		covered := slices.Concat(bounds[:len(group)]...)
-		if err := e.addObservation(ctx, distill.Condense(group), covered, run.Condensed); err != nil {
-			return err
+		n := noted{notes: distill.Condense(group)}
+		for _, o := range observations[:len(group)] {
+			n.covered = append(n.covered, d.made[o.ID].covered...)
+			delete(d.made, o.ID)
 		}
-		bounds, run.Condensed = bounds[len(group):], covered[len(covered)-1].Seq
+		observations = observations[len(group):]
+		d.add(n, &d.Condensed)
 	}
-	return nil
+	return d.save(ctx)
+}
+
+// add prepares an observation, moves its checkpoint over it, and returns its id.
+func (d *distilling) add(n noted, checkpoint *int64) string {
+	from, last := *checkpoint, n.covered[len(n.covered)-1]
+	o := memory.Observation{
+		ID: memory.NewID(), ProjectID: last.ProjectID, RunID: last.RunID, Generation: n.notes.Generation, Digest: n.notes.Digest,
+		Text: n.notes.String(), Tags: strings.Join(n.notes.Tags, " "), FirstSeq: n.covered[0].Seq, LastSeq: last.Seq, Time: last.Time,
+	}
+	var scopes []string
+	trust := memory.Normal
+	for _, event := range n.covered {
+		if scopes = append(scopes, event.Scopes...); event.Trust != memory.Normal {
+			trust = event.Trust
+		}
+	}
+	terms := d.analyzer.Index(o.Text)
+	d.pending = append(d.pending, func(ctx context.Context, tx *store.Tx) error {
+		return tx.AddObservation(ctx, o, from, trust, scopes, terms)
+	})
+	*checkpoint = last.Seq
+	return o.ID
+}
+
+// save stores the prepared observations in one commit.
+func (d *distilling) save(ctx context.Context) error {
+	pending := d.pending
+	if d.pending = nil; len(pending) == 0 {
+		return nil
+	}
+	return d.Store.Write(ctx, d.reader.Project, func(ctx context.Context, tx *store.Tx) (err error) {
+		for i := 0; err == nil && i < len(pending); i++ {
+			err = pending[i](ctx, tx)
+		}
+		return err
+	})
 }
 
 func (e *Engine) eventsOf(ctx context.Context, r memory.Reader, o memory.Observation) ([]memory.Event, error) {
@@ -97,37 +172,14 @@ func (e *Engine) eventsOf(ctx context.Context, r memory.Reader, o memory.Observa
 	return events, err
 }
 
-// notesOf observes the events of stored observations again, and also returns those
-// events without their text.
-func (e *Engine) notesOf(ctx context.Context, r memory.Reader, observations []memory.Observation) (notes []*distill.Notes, covered [][]memory.Event, err error) {
+// notesOf observes the events of stored observations again.
+func (e *Engine) notesOf(ctx context.Context, r memory.Reader, observations []memory.Observation) (notes []*distill.Notes, err error) {
 	for _, o := range observations {
 		events, err := e.eventsOf(ctx, r, o)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		notes, covered = append(notes, distill.Observe(events)), append(covered, events)
-		for i := range events {
-			events[i].Text = ""
-		}
+		notes = append(notes, distill.Observe(events))
 	}
-	return notes, covered, nil
-}
-
-func (e *Engine) addObservation(ctx context.Context, notes *distill.Notes, events []memory.Event, from int64) error {
-	last := events[len(events)-1]
-	o := memory.Observation{
-		ID: memory.NewID(), ProjectID: last.ProjectID, RunID: last.RunID, Generation: notes.Generation, Digest: notes.Digest,
-		Text: notes.String(), Tags: strings.Join(notes.Tags, " "), FirstSeq: events[0].Seq, LastSeq: last.Seq, Time: last.Time,
-	}
-	var scopes []string
-	trust := memory.Normal
-	for _, event := range events {
-		if scopes = append(scopes, event.Scopes...); event.Trust != memory.Normal {
-			trust = event.Trust
-		}
-	}
-	terms := new(recall.Analyzer).Index(o.Text)
-	return e.Store.Write(ctx, o.ProjectID, func(ctx context.Context, tx *store.Tx) error {
-		return tx.AddObservation(ctx, o, from, trust, scopes, terms)
-	})
+	return notes, nil
 }

@@ -77,7 +77,7 @@ func (e *Engine) extractRules(ctx context.Context, event memory.Event) (effect, 
 }
 
 // indexer returns the step that makes the turns of conversations searchable, for one
-// batch. Reminders repeat in every conversation, and the rest is found as its fact.
+// pass. Reminders repeat in every conversation, and the rest is found as its fact.
 func indexer() step {
 	analyzer := new(recall.Analyzer)
 	return func(_ context.Context, event memory.Event) (effect, error) {

@@ -126,7 +126,7 @@ func (r *Refiner) taskOf(ctx context.Context, o memory.Observation) (t task, err
 		return t, err
 	}
 	parts = slices.DeleteFunc(parts, func(part memory.Observation) bool { return part.LastSeq > o.LastSeq })
-	group, _, err := e.notesOf(ctx, reader, parts)
+	group, err := e.notesOf(ctx, reader, parts)
 	written := map[memory.Hash]string{}
 	for _, part := range parts {
 		if part.Author != "" {

@@ -47,15 +47,15 @@ func (e *Engine) Index(ctx context.Context) error { return e.catchUp(ctx, store.
 
 func (e *Engine) catchUp(ctx context.Context, work store.Work, only string) error {
 	return e.eachBehind(ctx, work, only, func(ctx context.Context, project memory.Project) error {
+		do := e.extract
+		if work == store.Indexing {
+			do = indexer()
+		}
 		for done := int64(-1); done < project.LastSeq; {
 			began, writes := time.Now(), e.writes.Load()
 			batch, err := e.Store.NextBatch(ctx, overseer(project.ID), work, batchEvents, batchBytes)
 			if err != nil {
 				return err
-			}
-			do := e.extract
-			if work == store.Indexing {
-				do = indexer()
 			}
 			if done, err = e.apply(ctx, work, batch, do); err != nil {
 				return err

@@ -4,6 +4,7 @@ package recall
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -21,15 +22,22 @@ const (
 )
 
 // An Analyzer splits text into terms. It remembers the words that it has seen, so
-// use one for a batch of texts and then drop it. The zero value is ready.
+// use one for many texts. The zero value is ready.
 type Analyzer struct {
-	known map[string]string
+	known map[string]string  // the term of a word or part of one
+	split map[string]spelled // the terms of a word
 }
+
+// spelled are terms that each end in a space.
+type spelled struct{ sequence, extras string }
+
+// maxKnown bounds an Analyzer's memory, in words.
+const maxKnown = 1 << 16
 
 // Index returns the terms under which a text is found, separated by spaces.
 func (a *Analyzer) Index(text string) string {
-	sequence, extras := a.analyze(text[:min(len(text), MaxIndexed)])
-	return strings.Join(append(sequence, extras...), " ")
+	terms := a.spell(text[:min(len(text), MaxIndexed)])
+	return strings.TrimSuffix(terms.sequence+terms.extras, " ")
 }
 
 // analyze returns a text's terms in order, so that phrases can match: stemmed
@@ -37,32 +45,58 @@ func (a *Analyzer) Index(text string) string {
 // that have no spaces. The extras are other ways to ask for the same: identifiers
 // whole, and those characters singly.
 func (a *Analyzer) analyze(text string) (sequence, extras []string) {
+	terms := a.spell(text)
+	return slices.Collect(strings.FieldsSeq(terms.sequence)), slices.Collect(strings.FieldsSeq(terms.extras))
+}
+
+func (a *Analyzer) spell(text string) spelled {
+	var sequence, extras strings.Builder
+	sequence.Grow(len(text))
 	for word, spaceless := range words(norm.NFKC.String(text)) {
-		if spaceless {
-			chars := strings.Split(word, "")
-			if len(chars) == 1 {
-				sequence = append(sequence, word)
-				continue
-			}
-			for i := range chars[1:] {
-				sequence = append(sequence, chars[i]+chars[i+1])
-			}
-			extras = append(extras, chars...)
-			continue
+		var terms spelled
+		switch {
+		case spaceless:
+			terms = pairs(word)
+		case len(word) > maxTerm:
+			terms.sequence = a.term(strings.ToValidUTF8(word[:maxTerm], "")) + " "
+		default:
+			terms = a.parts(word)
 		}
-		before := len(sequence)
-		if len(word) <= maxTerm {
-			for part := range humps(word) {
-				sequence = append(sequence, a.term(part))
-			}
-		} else {
-			sequence = append(sequence, a.term(strings.ToValidUTF8(word[:maxTerm], "")))
-		}
-		if len(sequence) > before+1 {
-			extras = append(extras, a.term(word))
-		}
+		sequence.WriteString(terms.sequence)
+		extras.WriteString(terms.extras)
 	}
-	return sequence, extras
+	return spelled{sequence.String(), extras.String()}
+}
+
+func pairs(word string) spelled {
+	chars := strings.Split(word, "")
+	if len(chars) == 1 {
+		return spelled{sequence: word + " "}
+	}
+	var sequence strings.Builder
+	for i := range chars[1:] {
+		sequence.WriteString(chars[i] + chars[i+1] + " ")
+	}
+	return spelled{sequence.String(), strings.Join(chars, " ") + " "}
+}
+
+func (a *Analyzer) parts(word string) spelled {
+	terms, ok := a.split[word]
+	if ok {
+		return terms
+	}
+	n := 0
+	for part := range humps(word) {
+		terms.sequence, n = terms.sequence+a.term(part)+" ", n+1
+	}
+	if n > 1 {
+		terms.extras = a.term(word) + " "
+	}
+	if a.split == nil || len(a.split) >= maxKnown {
+		a.split = map[string]spelled{}
+	}
+	a.split[strings.Clone(word)] = terms
+	return terms
 }
 
 func isSpaceless(r rune) bool {
@@ -75,7 +109,12 @@ func words(text string) iter.Seq2[string, bool] {
 	return func(yield func(string, bool) bool) {
 		start, spaceless := -1, false
 		for i, r := range text {
-			inWord := unicode.IsLetter(r) || unicode.IsDigit(r) || r >= utf8.RuneSelf && start >= 0 && unicode.IsMark(r) && !unicode.Is(unicode.Variation_Selector, r)
+			inWord := r|0x20 >= 'a' && r|0x20 <= 'z' || r >= '0' && r <= '9'
+			if r >= utf8.RuneSelf {
+				inWord = unicode.IsLetter(r) || unicode.IsDigit(r) || start >= 0 && unicode.IsMark(r) && !unicode.Is(unicode.Variation_Selector, r)
+			} else if inWord == (start >= 0) && !spaceless {
+				continue
+			}
 			if start >= 0 && (!inWord || isSpaceless(r) != spaceless) {
 				if !yield(text[start:i], spaceless) {
 					return
@@ -116,6 +155,7 @@ func (a *Analyzer) term(word string) string {
 	if term, ok := a.known[word]; ok {
 		return term
 	}
+	word = strings.Clone(word) // so that the text is not kept with it
 	term := strings.Map(func(r rune) rune {
 		if r >= 0x300 && r <= 0x36f { // the accents of Latin, Greek and Cyrillic
 			return -1
@@ -127,7 +167,7 @@ func (a *Analyzer) term(word string) string {
 		english.Stem(env)
 		term = env.Current()
 	}
-	if a.known == nil {
+	if a.known == nil || len(a.known) >= maxKnown {
 		a.known = map[string]string{}
 	}
 	a.known[word] = term

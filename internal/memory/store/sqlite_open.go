@@ -34,6 +34,7 @@ var (
 		"busy_timeout(5000)",
 		"synchronous(FULL)", // an acknowledged write survives a power cut
 		"foreign_keys(1)",
+		"cache_size(-16384)",           // a batch of an import fits, with the indexes that it touches
 		"secure_delete(1)",             // erased text is overwritten, not just unlinked
 		"journal_size_limit(16777216)", // the WAL shrinks again after a large write
 	}
