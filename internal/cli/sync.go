@@ -53,6 +53,9 @@ func (a *app) sync(ctx context.Context) (err error) {
 	if report.Result, err = a.files.Restore(ctx, owner.Place); err != nil {
 		return err
 	}
+	if report.Warning != "" {
+		a.warnf("%s", report.Warning)
+	}
 	return a.print(report, func(w io.Writer) {
 		fmt.Fprintf(w, "%s: %s\n", report.File, report.Result)
 	})

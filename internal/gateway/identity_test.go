@@ -40,7 +40,7 @@ func TestClonesAndWorktreesShareAProject(t *testing.T) {
 		holds(t, l.Ask(in(l, dir), "Hi.").System, rule, 1)
 	}
 	l.Flush()
-	equal(t, "the worktree", loretest.Git(t, filepath.Join(home, "feature"), "status", "--porcelain", "--ignored"), "?? .lore.md\n")
+	equal(t, "the worktree", loretest.Git(t, filepath.Join(home, "feature"), "status", "--porcelain", "--ignored"), "?? .lore.md\n?? AGENTS.md\n")
 	equal(t, "the main tree", loretest.Git(t, l.Dir, "status", "--porcelain", "--ignored"), "")
 	if _, err := os.Stat(filepath.Join(l.Dir, ".git", ".lore.md")); err == nil {
 		t.Error("there is a file in .git")

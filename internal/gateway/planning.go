@@ -132,8 +132,9 @@ func (x *exchange) revoked(ctx context.Context, now memory.Revision) bool {
 		return false
 	}
 	x.run.relevant = window.Knowledge{}
+	told := x.plan.Told()
 	for _, id := range x.plan.Quotes() {
-		if visible, err := x.engine.Store.Visible(ctx, x.actor.Reader(), id); err != nil || !visible {
+		if visible, err := x.engine.Quotable(ctx, x.actor.Reader(), id, told[id]); err != nil || !visible {
 			return err == nil
 		}
 	}

@@ -62,6 +62,8 @@ const (
 	Replaced Status = "superseded"
 	Retired  Status = "retired"
 	Lost     Status = "rejected" // in a conflict or in review
+	// Withdrawn is a version that applied while a worktree's file held it.
+	Withdrawn Status = "withdrawn"
 )
 
 // Review is what a person has made of a fact.
@@ -97,6 +99,7 @@ type Fact struct {
 	Scopes    []string `json:"scope_keys"`
 	Reason    string   `json:"reason"` // why this version exists
 	Dir       string   `json:"-"`      // the worktree where it was learned, if any
+	Worktree  string   `json:"-"`      // the only one where it applies, if it was read from that one's file
 
 	SourceID  string    `json:"source_event_id"` // the event that caused this version
 	Seq       int64     `json:"seq"`             // that event's

@@ -16,6 +16,8 @@ type Reader struct {
 	Personal string // the id of the person's own project, whose facts follow them; may be empty
 	Agent    string
 	Trust    Trust
+	// Dir is the worktree whose knowledge file applies. With none, no file does.
+	Dir string
 
 	// Scopes are the patterns, with * for any text, of the scopes it may read.
 	Scopes []string

@@ -1,6 +1,7 @@
 package curate
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -26,12 +27,17 @@ func Replaces(next, old string) bool {
 // Restates reports whether two entries say the same, so that either can stand
 // for both. Any difference in negation, numbers, paths or qualifiers counts.
 func Restates(a, b string) bool {
-	x, okX := onlySentence(a)
-	y, okY := onlySentence(b)
-	if !okX || !okY || questionMark.in(x.masked) || questionMark.in(y.masked) {
-		return Key(a) == Key(b)
+	return Key(a) == Key(b) || Sense(a) == Sense(b)
+}
+
+// Sense returns a text that entries which restate each other in other words share,
+// for finding those among many.
+func Sense(text string) string {
+	s, ok := onlySentence(text)
+	if !ok || questionMark.in(s.masked) {
+		return Key(text)
 	}
-	return Key(a) == Key(b) || slices.Equal(positions(gist(x)), positions(gist(y)))
+	return fmt.Sprintf("%#v", positions(gist(s)))
 }
 
 func onlySentence(text string) (sentence, bool) {

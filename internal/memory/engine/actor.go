@@ -79,6 +79,7 @@ func (a Actor) standing(s store.Standing) Actor {
 // Reader returns what may reach the actor's prompts, packs and searches.
 func (a Actor) Reader() memory.Reader {
 	r := memory.Reader{Project: a.Project.ID, Agent: a.Agent, Trust: a.Trust, Scopes: a.read, Admin: a.Admin}
+	r.Dir = cmp.Or(a.Dir, a.Project.Path) // a caller with no worktree gets the main one's file
 	if a.Local {
 		r.Personal = Personal.Project.ID
 	}

@@ -15,7 +15,8 @@ import (
 // the transaction. Its ID is empty unless it is to be a version of a given fact.
 type draft struct {
 	memory.Fact
-	terms string
+	terms    string
+	replayed bool // its source is history, and was not said just now
 }
 
 // newDraft keys a statement by the claim that it makes, or else by its gist.
@@ -60,7 +61,7 @@ func keyOf(c memory.Claim) string { return memory.HashOf("claim", c.Entity, c.Pr
 func (d draft) from(source memory.Event, reason string) draft {
 	d.ProjectID, d.Agent, d.RunID, d.SourceID, d.Seq = source.ProjectID, source.Agent, source.RunID, source.ID, source.Seq
 	d.Trust, d.Scopes, d.Reason = source.Trust, append([]string{}, source.Scopes...), reason
-	if d.Trust != memory.Normal {
+	if d.replayed = source.Replayed; d.Trust != memory.Normal {
 		d.Review = memory.Pending
 	}
 	return d
@@ -83,7 +84,8 @@ func assert(ctx context.Context, tx *store.Tx, d draft) (live memory.Fact, outco
 		outcome = memory.Created
 	case err != nil:
 	case !d.Keyed() || value.Equal(d.Value, live.Value):
-		outcome, err = memory.Unchanged, tx.AddSource(ctx, live, d.SourceID, d.Seq)
+		live, err = restate(ctx, tx, live, d)
+		outcome = memory.Unchanged
 	default:
 		live, outcome, err = contest(ctx, tx, live, d)
 	}

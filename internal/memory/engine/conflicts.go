@@ -74,7 +74,7 @@ func (e *Engine) Resolve(ctx context.Context, a Actor, id string, winner memory.
 
 // resolve carries out a conflict's Winner. The loser stays as a version.
 func resolve(ctx context.Context, tx *store.Tx, a Actor, c memory.Conflict, third json.RawMessage) (memory.Conflict, error) {
-	live, err := tx.LiveFact(ctx, overseer(c.ProjectID), c.FactID)
+	live, err := tx.Contested(ctx, c)
 	if err != nil {
 		return c, err
 	}

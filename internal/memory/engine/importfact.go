@@ -74,6 +74,9 @@ func lacksFact(ctx context.Context, v store.View, a Actor, d draft, event memory
 	if err != nil || len(buried) > 0 {
 		return nil, false, err
 	}
-	earlier, err = v.FileFacts(ctx, reader, "", []string{d.ID})
-	return earlier, len(earlier) == 0 || earlier[0].Agent == a.Agent, err
+	live, err := v.LiveFact(ctx, reader, d.ID)
+	if errors.Is(err, memory.ErrNotFound) {
+		return nil, true, nil
+	}
+	return []memory.Fact{live}, live.Agent == a.Agent, err
 }

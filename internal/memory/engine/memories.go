@@ -75,9 +75,15 @@ func versionsOf(ctx context.Context, v store.View, r memory.Reader, prefix strin
 	case versions[0].ID != versions[last].ID:
 		return current, nil, memory.ErrAmbiguous
 	}
-	i := slices.IndexFunc(versions, func(f memory.Fact) bool { return f.Status == memory.Live })
-	if i < 0 {
-		i = len(versions) - 1
+	i := len(versions) - 1
+	for j, f := range versions {
+		if f.Status != memory.Live {
+			continue
+		}
+		if i < j { // in this worktree its file has replaced it
+			versions[i].Status = memory.Replaced
+		}
+		i = j
 	}
 	current = versions[i]
 	return current, slices.Delete(versions, i, i+1), nil

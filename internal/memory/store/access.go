@@ -13,12 +13,22 @@ import (
 
 // seesFact holds for the facts f of r's project and person that r may read.
 func (a *args) seesFact(r memory.Reader) string {
+	where := a.seesVersion(r)
+	if r.Dir != "" {
+		where += " AND (f.revision NOT IN (" + a.hidden(r) + ") OR f.project_id <> " + a.add(r.Project) + ")"
+	}
+	return where
+}
+
+// seesVersion is seesFact for a fact's history, which also has the version that
+// r's knowledge file has replaced.
+func (a *args) seesVersion(r memory.Reader) string {
 	project := a.add(tenant(r.Project))
 	where := "f.project_id = " + project
 	if r.Personal != "" {
 		where = "f.project_id IN (" + project + ", " + a.add(tenant(r.Personal)) + ")"
 	}
-	return where + a.trusts(r, "f") + a.inScope(r, "f")
+	return where + " AND f.worktree IN ('', " + a.add(r.Dir) + ")" + a.trusts(r, "f") + a.inScope(r, "f")
 }
 
 // seesShared holds for the states and conflicts that r may read. Only trusted

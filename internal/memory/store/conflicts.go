@@ -11,7 +11,7 @@ const (
 		f.value, f.content, f.agent, f.source_id, f.seq, c.value, c.content, c.agent, c.event_id, c.seq`
 	// While a conflict is open, its incumbent is whichever version is live.
 	fromConflicts = `FROM conflicts c CROSS JOIN facts f ON f.id = c.fact_id AND f.project_id = c.project_id
-		AND CASE WHEN c.winner = '' THEN f.status = 'live' ELSE f.version = c.met END WHERE `
+		AND CASE WHEN c.winner = '' THEN f.status = 'live' AND (f.worktree = '' OR f.version = c.met) ELSE f.version = c.met END WHERE `
 )
 
 func conflictFields(c *memory.Conflict) []any {

@@ -9,12 +9,12 @@ import (
 const factColumns = `f.id, f.version, f.status, f.review, f.key, f.gist, f.kind, f.category, f.title, f.content, f.entity, f.predicate, f.value, f.project_id,
 	(SELECT kind = 'personal' FROM projects WHERE id = f.project_id),
 	EXISTS (SELECT 1 FROM conflicts c WHERE c.project_id = f.project_id AND c.fact_id = f.id AND c.winner = ''),
-	f.agent, f.run_id, f.dir, f.source_id, f.seq, f.last_seq, f.reason, f.trust, f.scopes, f.created_at`
+	f.agent, f.run_id, f.dir, f.worktree, f.source_id, f.seq, f.last_seq, f.reason, f.trust, f.scopes, f.created_at`
 
 func factFields(f *memory.Fact) []any {
 	return []any{&f.ID, &f.Version, (*string)(&f.Status), (*string)(&f.Review), &f.Key, &f.Gist, (*string)(&f.Kind), (*string)(&f.Category), &f.Title, &f.Content,
 		&f.Entity, &f.Predicate, rawColumn(&f.Value), &f.ProjectID, &f.Personal, &f.Disputed,
-		&f.Agent, &f.RunID, &f.Dir, &f.SourceID, &f.Seq, &f.LastSeq, &f.Reason, (*string)(&f.Trust), scopesColumn(&f.Scopes), timeColumn(&f.CreatedAt)}
+		&f.Agent, &f.RunID, &f.Dir, &f.Worktree, &f.SourceID, &f.Seq, &f.LastSeq, &f.Reason, (*string)(&f.Trust), scopesColumn(&f.Scopes), timeColumn(&f.CreatedAt)}
 }
 
 // A FactFilter narrows a list of facts. They are live ones, unless Review asks for
@@ -101,7 +101,7 @@ func (v View) LiveFact(ctx context.Context, r memory.Reader, id string) (memory.
 // Versions lists every version of the facts whose id starts with prefix, oldest first.
 func (v View) Versions(ctx context.Context, r memory.Reader, prefix string) ([]memory.Fact, error) {
 	var a args
-	text := `SELECT ` + factColumns + ` FROM facts f WHERE ` + a.startsWith("f.id", prefix) + ` AND +` + a.seesFact(r) + ` ORDER BY f.id, f.version`
+	text := `SELECT ` + factColumns + ` FROM facts f WHERE ` + a.startsWith("f.id", prefix) + ` AND +` + a.seesVersion(r) + ` ORDER BY f.id, f.version`
 	return all(ctx, v, factFields, text, a...)
 }
 

@@ -50,7 +50,7 @@ func (v View) SearchFacts(ctx context.Context, r memory.Reader, s Search, f Fact
 // eachProject returns a reader for the project, and one for the person's own.
 func eachProject(r memory.Reader) []memory.Reader {
 	own, personal := r, r
-	own.Personal, personal.Project, personal.Personal = "", r.Personal, ""
+	own.Personal, personal.Project, personal.Personal, personal.Dir = "", r.Personal, "", ""
 	if r.Personal == "" || r.Personal == r.Project {
 		return []memory.Reader{own}
 	}
@@ -107,7 +107,10 @@ func (v View) rank(ctx context.Context, r memory.Reader, q lexicon.Query) ([]lex
 	if q.Audiences, err = v.factAudiences(ctx, r); err != nil {
 		return nil, err
 	}
-	q.Revision = now.Project
+	if q.Hidden, err = v.hiddenRevisions(ctx, r); err != nil {
+		return nil, err
+	}
+	q.Revision, q.Worktree = now.Project, r.Dir
 	v.lexicons.ContainsOrAdd(r.Project, new(followed))
 	f, ok := v.lexicons.Get(r.Project)
 	if !ok {
@@ -140,8 +143,10 @@ func (v View) rank(ctx context.Context, r memory.Reader, q lexicon.Query) ([]lex
 // at returns an index that can answer for a snapshot.
 func (f *followed) at(ctx context.Context, v View, project string, now memory.Revision) (*lexicon.Index, error) {
 	load := func(index *lexicon.Index, statuses string, after int64) error {
-		return each(ctx, v, func(d *lexicon.Version) []any { return []any{&d.Row, &d.ID, &d.Revision, &d.Audience, &d.Terms} }, index.Add, `
-			SELECT f.num, f.id, f.revision, `+audienceOf("f")+`, f.terms FROM facts f
+		return each(ctx, v, func(d *lexicon.Version) []any {
+			return []any{&d.Row, &d.ID, &d.Revision, &d.Audience, &d.Worktree, &d.Terms}
+		}, index.Add, `
+			SELECT f.num, f.id, f.revision, `+audienceOf("f")+`, f.worktree, f.terms FROM facts f
 			WHERE f.project_id = $1 AND f.revision > $2 AND f.status IN (`+statuses+`) ORDER BY f.revision`, tenant(project), after)
 	}
 	overtaken := f.index != nil && (now.Losses < f.losses || now.Project < f.base)

@@ -37,8 +37,8 @@ type Holder struct {
 // Holder looks a secret up, unless its key was revoked.
 func (v View) Holder(ctx context.Context, secret string) (Holder, error) {
 	return one(ctx, v, func(h *Holder) []any {
-		return append(keyFields(&h.Key), &h.Project.ID, &h.Project.Name, (*string)(&h.Project.Kind), timeColumn(&h.Project.CreatedAt), (*string)(&h.Trust), policyColumn(&h.Policy))
-	}, `SELECT `+keyColumns+`, p.id, p.name, p.kind, p.created_at,
+		return append(keyFields(&h.Key), &h.Project.ID, &h.Project.Name, (*string)(&h.Project.Kind), &h.Project.Path, timeColumn(&h.Project.CreatedAt), (*string)(&h.Trust), policyColumn(&h.Policy))
+	}, `SELECT `+keyColumns+`, p.id, p.name, p.kind, p.path, p.created_at,
 			coalesce((SELECT g.trust FROM agents g WHERE g.project_id = p.id AND g.name = k.agent), ''), p.policy
 		FROM keys k CROSS JOIN projects p ON p.id = k.project_id WHERE k.hash = $1 AND k.revoked_at = ''`, keyHash(secret))
 }

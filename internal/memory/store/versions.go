@@ -17,6 +17,7 @@ func (tx *Tx) AddFact(ctx context.Context, f *memory.Fact, terms string) error {
 // AddVersion is AddFact for an id that may have versions. One that is live is kept,
 // superseded.
 func (tx *Tx) AddVersion(ctx context.Context, f *memory.Fact, terms string) error {
+	f.Worktree = ""
 	err := tx.exec(ctx, `UPDATE facts SET status = 'superseded' WHERE id = $2 AND project_id = $1 AND status = 'live'`, f.ProjectID, f.ID)
 	if err != nil {
 		return err
@@ -52,10 +53,10 @@ func (tx *Tx) insertVersion(ctx context.Context, f *memory.Fact, terms string) e
 	f.Kind, f.Review = cmp.Or(f.Kind, memory.Semantic), cmp.Or(f.Review, memory.AutoApproved)
 	err = tx.exec(ctx, `
 		INSERT INTO facts (project_id, id, version, status, review, key, gist, kind, category, rule, title, content, entity, predicate, value,
-			agent, run_id, dir, source_id, seq, last_seq, reason, trust, scopes, revision, created_at, terms)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $20, $21, $22, $23, $24, $25, $26)`,
+			agent, run_id, dir, source_id, seq, last_seq, reason, trust, scopes, revision, created_at, terms, worktree)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $20, $21, $22, $23, $24, $25, $26, $27)`,
 		f.ProjectID, f.ID, f.Version, string(f.Status), string(f.Review), f.Key, f.Gist, string(f.Kind), string(f.Category), f.IsRule(), f.Title, f.Content,
-		f.Entity, f.Predicate, string(f.Value), f.Agent, f.RunID, f.Dir, f.SourceID, f.Seq, f.Reason, string(f.Trust), to.scopes, h.revision, timeColumn(&f.CreatedAt), terms)
+		f.Entity, f.Predicate, string(f.Value), f.Agent, f.RunID, f.Dir, f.SourceID, f.Seq, f.Reason, string(f.Trust), to.scopes, h.revision, timeColumn(&f.CreatedAt), terms, f.Worktree)
 	if err != nil {
 		return err
 	}
@@ -100,11 +101,13 @@ func (tx *Tx) End(ctx context.Context, f memory.Fact, status memory.Status) erro
 }
 
 // Incumbent returns the live fact that f would compete with: the one with its
-// key, among its scopes and in its tier.
+// key, among its scopes and in its tier. If the project has none, it may be an entry
+// of the file in f's Dir, or else in the main worktree.
 func (tx *Tx) Incumbent(ctx context.Context, f memory.Fact) (memory.Fact, error) {
 	return one(ctx, tx.View, factFields, `SELECT `+factColumns+` FROM facts f INDEXED BY facts_one_live_key
-		WHERE f.project_id = $1 AND f.key = $2 AND f.scopes = $3 AND f.trust = $4 AND CASE WHEN f.trust = 'normal' THEN TRUE ELSE f.agent = $5 END AND f.status = 'live'`,
-		f.ProjectID, f.Key, scopesColumn(&f.Scopes), string(f.Trust), f.Agent)
+		WHERE f.project_id = $1 AND f.key = $2 AND f.scopes = $3 AND f.trust = $4 AND CASE WHEN f.trust = 'normal' THEN TRUE ELSE f.agent = $5 END AND f.status = 'live'
+		AND (f.worktree = '' OR f.worktree = coalesce(nullif($6, ''), (SELECT path FROM projects WHERE id = $1))) ORDER BY f.worktree, f.id LIMIT 1`,
+		f.ProjectID, f.Key, scopesColumn(&f.Scopes), string(f.Trust), f.Agent, f.Dir)
 }
 
 // Shared reports whether anyone but the agent has stated, changed or disputed a fact.
@@ -117,16 +120,12 @@ func (tx *Tx) Shared(ctx context.Context, f memory.Fact, agent string) (bool, er
 // from statements: those in which the worker model may yet find one. It also returns
 // the revision of the last.
 func (v View) Unexamined(ctx context.Context, r memory.Reader, limit int) (facts []memory.Fact, upTo int64, err error) {
-	type revised struct {
-		memory.Fact
-		revision int64
-	}
 	var a args
 	text := `SELECT ` + factColumns + `, f.revision FROM facts f WHERE ` + a.seesFact(r) + ` AND f.revision > (SELECT examined FROM projects WHERE id = ` + a.add(r.Project) + `)
 		AND f.status = 'live' AND f.entity = '' AND f.trust = 'normal' AND EXISTS (SELECT 1 FROM events e WHERE e.id = f.source_id AND e.kind = 'statement' AND e.origin = 'agent')
 		ORDER BY f.revision` + a.limit(limit)
-	err = each(ctx, v, func(f *revised) []any { return append(factFields(&f.Fact), &f.revision) },
-		func(f revised) { facts, upTo = append(facts, f.Fact), f.revision }, text, a...)
+	err = each(ctx, v, func(f *Revised) []any { return append(factFields(&f.Fact), &f.Revision) },
+		func(f Revised) { facts, upTo = append(facts, f.Fact), f.Revision }, text, a...)
 	return facts, upTo, err
 }
 

@@ -5,14 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 
 	"github.com/lore/lore/internal/config"
+	"github.com/lore/lore/internal/gitrepo"
 	"github.com/lore/lore/internal/memory/engine"
-	"github.com/lore/lore/internal/memory/store"
 )
 
 // A Syncer keeps worktrees' files and the memory in step. It is safe for
@@ -21,8 +22,9 @@ type Syncer struct {
 	engine *engine.Engine
 
 	syncing sync.Mutex
-	seen    sync.Map // a worktree's stamp as of its last sync, by folder
+	seen    sync.Map // a worktree's sighting as of its last sync, by folder
 	changes sync.Map // a project's count of changes as of its last sync, by id
+	mains   sync.Map // the main worktrees that have been put among the seen
 }
 
 // NewSyncer returns a Syncer for a memory.
@@ -39,129 +41,164 @@ func Check(dir string) error {
 	return nil
 }
 
-// A stamp changes whenever a file does. It is zero for a missing one.
-type stamp struct{ size, modified int64 }
-
-func stampOf(dir string) stamp {
-	info, err := os.Lstat(filepath.Join(dir, Name))
-	if err != nil {
-		return stamp{}
-	}
-	return stamp{info.Size(), info.ModTime().UnixNano()}
+// A Result counts a file's entries, and those that a sync did something about.
+type Result struct {
+	Entries int `json:"entries"`
+	Read    int `json:"read"`    // into the memory
+	Dropped int `json:"dropped"` // from the memory
+	Written int `json:"written"` // to the file
+	Removed int `json:"removed"` // from the file
+	// Off is set if the settings keep the file from being read.
+	Off bool `json:"off,omitempty"`
+	// Warning says why the agents' file got no pointer, which fails no sync.
+	Warning string `json:"warning,omitempty"`
 }
 
-func (s *Syncer) settings(p engine.Place) (read, write bool) {
-	if p.Dir == "" {
-		return false, false
+func (r Result) String() string {
+	if r.Off {
+		return "not synced, because mode, knowledge.enabled or loreFile.enabled turns that off"
 	}
-	settings, _ := s.engine.Settings.For(p.Dir)
-	read = settings.LoreFile.Enabled && settings.Knowledge.Enabled && settings.Mode != config.Off
-	return read, read && settings.Mode == config.Full
+	return fmt.Sprintf("entries %d; read %d, dropped %d, written %d, removed %d", r.Entries, r.Read, r.Dropped, r.Written, r.Removed)
 }
 
-// Stale reports whether a worktree's file has changed since this Syncer read it.
-func (s *Syncer) Stale(p engine.Place) bool {
-	if p.Dir == "" {
-		return false
+// An access is how much a sync may do with a file.
+type access int
+
+const (
+	none access = iota
+	reading
+	writing
+	restoring
+)
+
+func allowed(settings *config.Settings, wanted access) access {
+	switch {
+	case !settings.LoreFile.Enabled || !settings.Knowledge.Enabled || settings.Mode == config.Off:
+		return none
+	case settings.Mode == config.Observe:
+		return min(wanted, reading)
 	}
-	seen, _ := s.seen.LoadOrStore(p.Dir, stamp{})
-	if seen == stampOf(p.Dir) {
-		return false
-	}
-	read, _ := s.settings(p)
-	return read
+	return wanted
 }
 
 // Sync merges a worktree's file with the memory, in both directions.
-func (s *Syncer) Sync(ctx context.Context, p engine.Place) (err error) {
-	read, write := s.settings(p)
-	if info, err := os.Stat(p.Dir); !read || err != nil || !info.IsDir() {
-		return nil //nolint:nilerr // a worktree that is gone has nothing to sync
+func (s *Syncer) Sync(ctx context.Context, p engine.Place) error {
+	_, err := s.sync(ctx, p, writing)
+	return err
+}
+
+// Restore is Sync for a person who asks for it. It also writes a file again that was
+// removed or emptied.
+func (s *Syncer) Restore(ctx context.Context, p engine.Place) (Result, error) {
+	return s.sync(ctx, p, restoring)
+}
+
+func (s *Syncer) sync(ctx context.Context, p engine.Place, wanted access) (_ Result, err error) {
+	if info, err := os.Stat(p.Dir); err != nil || !info.IsDir() {
+		s.seen.Delete(p.Dir)
+		return Result{}, nil //nolint:nilerr // a worktree that is gone has nothing to sync
 	}
+	settings, _ := s.engine.Settings.For(p.Dir)
 	s.syncing.Lock()
 	defer s.syncing.Unlock()
-	for range 3 {
-		if err = s.sync(ctx, p.As(engine.Owner), write); !errors.Is(err, ErrChanged) {
+	j := job{Syncer: s, actor: p.As(engine.Owner), tree: gitrepo.Open(p.Dir), access: allowed(settings, wanted), agents: settings.AgentsFile}
+	for range 5 {
+		if err = j.run(ctx); !errors.Is(err, ErrChanged) && !errors.Is(err, engine.ErrStaleBase) {
 			break
 		}
 	}
 	s.engine.Health.Report("syncing "+filepath.Join(p.Dir, Name), err)
-	return err
+	j.Off = j.access == none
+	return j.Result, err
 }
 
-func (s *Syncer) sync(ctx context.Context, a engine.Actor, write bool) error {
-	before := stampOf(a.Dir)
-	file, err := Read(a.Dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		file = &File{}
-	} else if err != nil {
-		s.seen.Store(a.Dir, before) // no use in trying again until it changes
-		return err
-	}
-	var entries []engine.FileEntry
-	for _, e := range file.Entries() {
-		entries = append(entries, engine.FileEntry(e))
-	}
-	changes, err := s.engine.MergeFile(ctx, a, entries)
+// A job is one sync of one worktree.
+type job struct {
+	*Syncer
+	actor  engine.Actor
+	tree   gitrepo.Tree
+	access access
+	agents config.AgentsFile
+	Result
+}
+
+func (j *job) run(ctx context.Context) error {
+	// The base comes first: an entry that another process is adding must not look deleted.
+	base, err := j.engine.Store.FileBase(ctx, j.actor.Reader())
 	if err != nil {
-		return fmt.Errorf("merge %s: %w", Name, err)
-	}
-	if s.seen.Store(a.Dir, before); !write || len(changes.Put)+len(changes.Remove) == 0 {
-		return nil
-	}
-	file.Remove(func(e Entry) bool { return slices.Contains(changes.Remove, engine.FileEntry(e).Identity()) })
-	for _, e := range changes.Put {
-		file.Put(Entry(e))
-	}
-	if err := Write(a.Dir, file); err != nil {
 		return err
 	}
-	return s.engine.FileWritten(ctx, a, changes)
+	dir, last := j.actor.Dir, parseMark(base.Mark)
+	seen := sight(dir, j.tree.Log(), j.access != none)
+	now := mark{Head: j.tree.Head(), Written: last.Written}
+	file, broken := j.read()
+	if j.tree.Head() != now.Head {
+		return pathError("read", filepath.Join(dir, Name), ErrChanged)
+	}
+	seen.project, seen.busy = j.actor.Project.ID, now.Busy
+	// A file that cannot be read changes nothing, unless a checkout has replaced the last one.
+	if broken != nil && (now.Busy || now.Commit == last.Commit || j.tree.Moved(last.Head, now.Head) != gitrepo.Switched) {
+		j.seen.Store(dir, seen)
+		return broken
+	}
+	q := inquiry{tree: j.tree, file: file, modified: seen.file.time(), last: last, now: now.of(file), pasts: map[string]past{}}
+	r := q.reading(ctx, base)
+	r.Mislaid = r.Mislaid && j.access != none
+	r.Tidy, r.Restore = r.Tidy && j.access >= writing, j.access == restoring
+	changes, err := j.merge(ctx, r)
+	if err != nil {
+		return err
+	}
+	if j.seen.Store(dir, seen); broken != nil || j.access < writing || now.Busy {
+		return broken
+	}
+	return j.write(ctx, file, now, r.Tidy, changes)
 }
 
-// SyncProject syncs every worktree of a project that holds one of its facts.
-func (s *Syncer) SyncProject(ctx context.Context, p engine.Place) error {
-	dirs, err := s.engine.Store.FileDirs(ctx, p.As(engine.Owner).Reader())
-	for _, dir := range dirs {
-		// The folder may hold another repository by now.
-		here, lookup := s.engine.PlaceOfDir(ctx, dir, "")
-		if p.Dir = dir; lookup == nil && (here.Project.ID == p.Project.ID || here.Project.Remote == "") {
-			lookup = s.Sync(ctx, p)
+// read returns an empty file in place of one that is missing, broken or turned off.
+func (j *job) read() (*File, error) {
+	if j.access == none {
+		return &File{}, nil
+	}
+	file, err := Read(j.actor.Dir)
+	if err == nil {
+		return file, nil
+	} else if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return &File{}, err
+}
+
+func (j *job) merge(ctx context.Context, r engine.FileReading) (engine.FileChanges, error) {
+	changes, err := j.engine.MergeFile(ctx, j.actor, r)
+	if err != nil {
+		return changes, fmt.Errorf("merge %s: %w", Name, err)
+	}
+	j.Entries, j.Read, j.Dropped = len(r.Entries), j.Read+changes.Read, j.Dropped+changes.Dropped
+	return changes, nil
+}
+
+// write makes the changes, and merges the result so that it becomes the base. That
+// can show two new entries to be duplicates, which takes one more round.
+func (j *job) write(ctx context.Context, file *File, now mark, tidy bool, changes engine.FileChanges) (err error) {
+	var pointing error
+	for round := 0; err == nil && round < 2 && len(changes.Put)+len(changes.Remove) > 0; round++ {
+		file.Remove(func(e Entry) bool { return slices.Contains(changes.Remove, engine.FileEntry(e).Identity()) })
+		for _, e := range changes.Put {
+			file.Put(Entry(e))
 		}
-		err = errors.Join(err, lookup)
+		if err := Write(j.actor.Dir, file); err != nil {
+			return err
+		}
+		j.Written, j.Removed = j.Written+len(changes.Put), j.Removed+len(changes.Remove)
+		if len(changes.Put) > 0 && !now.Written && j.agents.Enabled && j.agents.Path != "" {
+			pointing, now.Written = Point(j.actor.Dir, j.agents.Path), true
+		}
+		changes, err = j.merge(ctx, engine.FileReading{Base: changes.Base, Mark: now.of(file).String(), Entries: entriesOf(file), Tidy: tidy})
+	}
+	if pointing != nil {
+		j.Warning = fmt.Sprintf("no pointer to %s was added: %v", Name, pointing)
+		slog.Warn(j.Warning)
 	}
 	return err
-}
-
-// SyncChanged syncs the projects whose facts have changed since its last call. The
-// first call only takes note, so that starting Lore touches no repository.
-func (s *Syncer) SyncChanged(ctx context.Context) error {
-	_, started := s.changes.LoadOrStore("", int64(0))
-	projects, err := s.engine.Store.Projects(ctx)
-	for _, p := range projects {
-		if before, _ := s.changes.Load(p.ID); started && before != p.Changes {
-			failure := s.SyncProject(ctx, engine.Place{Project: p})
-			if err = errors.Join(err, failure); ctx.Err() != nil || errors.Is(failure, store.ErrUnavailable) {
-				continue // the next call tries again
-			}
-		}
-		s.changes.Store(p.ID, p.Changes)
-	}
-	return err
-}
-
-// A Result is what a sync found.
-type Result struct {
-	Entries int `json:"entries"`
-}
-
-func (r Result) String() string { return fmt.Sprintf("entries %d", r.Entries) }
-
-// Restore is Sync for a person who asks for it.
-func (s *Syncer) Restore(ctx context.Context, p engine.Place) (r Result, err error) {
-	err = s.Sync(ctx, p)
-	if file, failure := Read(p.Dir); failure == nil {
-		r.Entries = len(file.Entries())
-	}
-	return r, err
 }

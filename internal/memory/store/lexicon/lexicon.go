@@ -21,6 +21,9 @@ type Version struct {
 	ID       string
 	Revision int64 // from which it is live, until the next of its id
 	Audience string
+	// Worktree, if not empty, is the only one where it is seen, whatever its audience.
+	// It then ends only that worktree's earlier version.
+	Worktree string
 	Terms    string // separated by spaces
 }
 
@@ -29,7 +32,9 @@ type Index struct {
 	docs      []doc
 	postings  map[string]*[]posting
 	audiences map[string]int32
-	latest    map[uint64]int32 // by the hash of an id
+	latest    map[uint64]int32   // by the hash of an id
+	filed     map[uint64][]int32 // likewise, the latest in each worktree
+	current   int                // the versions that nothing has replaced
 }
 
 type doc struct {
@@ -45,16 +50,17 @@ var seed = maphash.MakeSeed()
 func (x *Index) Add(v Version) {
 	if x.postings == nil {
 		x.postings, x.audiences, x.latest = map[string]*[]posting{}, map[string]int32{}, map[uint64]int32{}
+		x.filed = map[uint64][]int32{}
 	}
-	n, id := int32(len(x.docs)), maphash.String(seed, v.ID)
-	if before, ok := x.latest[id]; ok {
-		x.docs[before].until = v.Revision
+	if v.Worktree != "" {
+		v.Audience = inWorktree + v.Worktree
 	}
-	x.latest[id] = n
 	if _, ok := x.audiences[v.Audience]; !ok {
 		x.audiences[v.Audience] = int32(len(x.audiences))
 	}
+	n := int32(len(x.docs))
 	d := doc{row: v.Row, from: v.Revision, until: math.MaxInt64, audience: x.audiences[v.Audience]}
+	x.succeed(v, n, d.audience)
 	for term := range strings.FieldsSeq(v.Terms) {
 		list := x.postings[term]
 		if list == nil {
@@ -71,14 +77,42 @@ func (x *Index) Add(v Version) {
 	x.docs = append(x.docs, d)
 }
 
+// inWorktree starts the name of a worktree's audience, and of no other.
+const inWorktree = "\x00"
+
+// succeed ends the versions that the one at n replaces.
+func (x *Index) succeed(v Version, n, audience int32) {
+	id := maphash.String(seed, v.ID)
+	others := slices.DeleteFunc(x.filed[id], func(i int32) bool {
+		if v.Worktree != "" && x.docs[i].audience != audience {
+			return false
+		}
+		x.docs[i].until = v.Revision
+		x.current--
+		return true
+	})
+	if x.current++; v.Worktree != "" {
+		x.filed[id] = append(others, n)
+		return
+	}
+	if before, ok := x.latest[id]; ok {
+		x.docs[before].until = v.Revision
+		x.current--
+	}
+	x.latest[id] = n
+	delete(x.filed, id)
+}
+
 // Bloated reports whether most of the index is versions that have been replaced.
-func (x *Index) Bloated() bool { return len(x.docs) > 2*len(x.latest)+1000 }
+func (x *Index) Bloated() bool { return len(x.docs) > 2*x.current+1000 }
 
 // A Query is for the versions that were live at a revision and have one of the
 // audiences, and any or all of the terms.
 type Query struct {
 	Revision  int64
 	Audiences []string
+	Worktree  string
+	Hidden    []int64 // the revisions of versions to leave out
 	Terms     []string
 	All       bool
 	Also      []string // if there are any, a hit has one of them too
@@ -144,7 +178,7 @@ func (x *Index) Search(q Query) []Hit {
 // those in sight.
 func (x *Index) look(q Query, seen []tally) (docs int, length int64) {
 	allowed := make([]bool, len(x.audiences))
-	for _, name := range q.Audiences {
+	for _, name := range append(slices.Clip(q.Audiences), inWorktree+q.Worktree) {
 		if i, ok := x.audiences[name]; ok {
 			allowed[i] = true
 		}
@@ -153,6 +187,11 @@ func (x *Index) look(q Query, seen []tally) (docs int, length int64) {
 		seen[i] = tally{}
 		if d := &x.docs[i]; allowed[d.audience] && d.from <= q.Revision && q.Revision < d.until {
 			seen[i].length, docs, length = d.length, docs+1, length+int64(d.length)
+		}
+	}
+	for _, revision := range q.Hidden {
+		if i, ok := slices.BinarySearchFunc(x.docs, revision, func(d doc, from int64) int { return cmp.Compare(d.from, from) }); ok && seen[i].length > 0 {
+			seen[i].length, docs, length = 0, docs-1, length-int64(seen[i].length)
 		}
 	}
 	return docs, length

@@ -189,7 +189,8 @@ CREATE TABLE facts (
     project_id TEXT COLLATE "C" NOT NULL REFERENCES projects,
     id         TEXT COLLATE "C" NOT NULL,
     version    BIGINT NOT NULL,
-    status     TEXT COLLATE "C" NOT NULL CHECK (status IN ('live', 'superseded', 'retired', 'rejected')),
+    status     TEXT COLLATE "C" NOT NULL CHECK (status IN ('live', 'superseded', 'retired', 'rejected', 'withdrawn')),
+    worktree   TEXT COLLATE "C" NOT NULL DEFAULT '',
     review     TEXT COLLATE "C" NOT NULL CHECK (review IN ('auto_approved', 'pending', 'approved', 'rejected')),
     key        TEXT COLLATE "C" NOT NULL,
     gist       TEXT COLLATE "C" NOT NULL,
@@ -215,9 +216,9 @@ CREATE TABLE facts (
     terms      TEXT COLLATE "C" NOT NULL,
     UNIQUE (id, project_id, version)
 );
-CREATE UNIQUE INDEX facts_one_live_version ON facts (id, project_id) WHERE status = 'live';
+CREATE UNIQUE INDEX facts_one_live_version ON facts (id, project_id, worktree) WHERE status = 'live';
 CREATE UNIQUE INDEX facts_one_live_key ON facts (
-    project_id, key, scopes, trust, (CASE WHEN trust = 'normal' THEN '' ELSE agent END)
+    project_id, key, scopes, trust, (CASE WHEN trust = 'normal' THEN '' ELSE agent END), (CASE WHEN worktree = '' THEN '' ELSE worktree || id END)
 ) WHERE status = 'live';
 CREATE INDEX facts_by_revision ON facts (project_id, revision);
 CREATE INDEX facts_by_mention ON facts (project_id, rule, last_seq, num) WHERE status = 'live';
@@ -290,13 +291,26 @@ CREATE TABLE traces (
 );
 CREATE INDEX traces_by_run ON traces (project_id, run_id, num);
 
+CREATE TABLE worktrees (
+    project_id TEXT COLLATE "C" NOT NULL REFERENCES projects,
+    dir        TEXT COLLATE "C" NOT NULL,
+    mark       TEXT COLLATE "C" NOT NULL,
+    PRIMARY KEY (project_id, dir)
+);
+
 CREATE TABLE file_entries (
     project_id TEXT COLLATE "C" NOT NULL REFERENCES projects,
     dir        TEXT COLLATE "C" NOT NULL,
+    id         TEXT COLLATE "C" NOT NULL,
     fact_id    TEXT COLLATE "C" NOT NULL,
     hash       TEXT COLLATE "C" NOT NULL,
-    PRIMARY KEY (project_id, dir, fact_id)
+    state      TEXT COLLATE "C" NOT NULL CHECK (state IN ('held', 'unread', 'left', 'lost')),
+    known      BIGINT NOT NULL,
+    hides      BIGINT NOT NULL,
+    since      TEXT COLLATE "C" NOT NULL,
+    PRIMARY KEY (project_id, dir, id)
 );
+CREATE INDEX file_entries_hiding ON file_entries (project_id, dir, hides) WHERE hides > 0;
 
 CREATE TABLE imports (
     project_id TEXT COLLATE "C" NOT NULL REFERENCES projects,

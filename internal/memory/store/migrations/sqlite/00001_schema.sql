@@ -199,7 +199,8 @@ CREATE TABLE facts (
     project_id TEXT NOT NULL REFERENCES projects,
     id         TEXT NOT NULL,
     version    INTEGER NOT NULL,
-    status     TEXT NOT NULL CHECK (status IN ('live', 'superseded', 'retired', 'rejected')),
+    status     TEXT NOT NULL CHECK (status IN ('live', 'superseded', 'retired', 'rejected', 'withdrawn')),
+    worktree   TEXT NOT NULL DEFAULT '', -- the only one where it applies, if it was read from that one's file
     review     TEXT NOT NULL CHECK (review IN ('auto_approved', 'pending', 'approved', 'rejected')),
     key        TEXT NOT NULL, -- a hash of the entity and predicate, or else the gist
     gist       TEXT NOT NULL, -- a hash of the wording's normal form
@@ -225,11 +226,11 @@ CREATE TABLE facts (
     terms      TEXT NOT NULL, -- what each process builds its search index from
     UNIQUE (id, project_id, version)
 ) STRICT;
-CREATE UNIQUE INDEX facts_one_live_version ON facts (id, project_id) WHERE status = 'live';
+CREATE UNIQUE INDEX facts_one_live_version ON facts (id, project_id, worktree) WHERE status = 'live';
 -- Each quarantined agent has keys of its own, so that no writer can displace a
 -- fact that it may not see.
 CREATE UNIQUE INDEX facts_one_live_key ON facts (
-    project_id, key, scopes, trust, (CASE WHEN trust = 'normal' THEN '' ELSE agent END)
+    project_id, key, scopes, trust, (CASE WHEN trust = 'normal' THEN '' ELSE agent END), (CASE WHEN worktree = '' THEN '' ELSE worktree || id END)
 ) WHERE status = 'live';
 CREATE INDEX facts_by_revision ON facts (project_id, revision);
 CREATE INDEX facts_by_mention ON facts (project_id, rule, last_seq) WHERE status = 'live';
@@ -306,13 +307,26 @@ CREATE TABLE traces (
 CREATE INDEX traces_by_run ON traces (project_id, run_id, num);
 
 -- Each worktree's .lore.md as it was last synced.
+CREATE TABLE worktrees (
+    project_id TEXT NOT NULL REFERENCES projects,
+    dir        TEXT NOT NULL,
+    mark       TEXT NOT NULL, -- JSON: HEAD, and a hash of the file
+    PRIMARY KEY (project_id, dir)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE file_entries (
     project_id TEXT NOT NULL REFERENCES projects,
     dir        TEXT NOT NULL,
-    fact_id    TEXT NOT NULL,
+    id         TEXT NOT NULL,
+    fact_id    TEXT NOT NULL, -- what it stands for
     hash       TEXT NOT NULL,
-    PRIMARY KEY (project_id, dir, fact_id)
+    state      TEXT NOT NULL CHECK (state IN ('held', 'unread', 'left', 'lost')),
+    known      INTEGER NOT NULL, -- the revision of the project-wide version that it was compared with
+    hides      INTEGER NOT NULL, -- the same, if that does not apply here
+    since      TEXT NOT NULL, -- the last mark at which the file held it
+    PRIMARY KEY (project_id, dir, id)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX file_entries_hiding ON file_entries (project_id, dir, hides) WHERE hides > 0;
 
 -- The state in which each conversation on disk was last imported.
 CREATE TABLE imports (
