@@ -126,7 +126,8 @@ func fill(t *testing.T, s *store.Store, p string) {
 			tx.MoveHead(ctx, p, memory.Head{}, []memory.Hash{e.Hash()}), tx.PutChoices(ctx, run, memory.Choices{}),
 			tx.PutPlan(ctx, memory.Reader{Project: p}, p, []byte("plan"), nil), tx.Bury(ctx, p, e.Hash()), tx.SetAside(ctx, store.Indexing, e, errors.New("failed")),
 			tx.AddAnswer(ctx, p, store.Answer{}), tx.PutState(ctx, p, memory.State{Key: "k"}), tx.AddTrace(ctx, memory.Trace{ProjectID: p}),
-			tx.PutFileEntries(ctx, p, "dir", map[string]memory.Hash{p: {}}), tx.AddAudit(ctx, p, memory.Audit{}))
+			tx.PutFileBase(ctx, memory.Reader{Project: p, Dir: "dir"}, store.FileBase{}, store.FileBase{Mark: "{}", Entries: map[string]store.BaseEntry{p: {State: store.Held}}}),
+			tx.AddAudit(ctx, p, memory.Audit{}))
 	}))
 	if s.OnPostgres() {
 		_, _, err := store.Lane{Store: s}.Swap(t.Context(), p, 0, memory.State{Key: "k", Value: []byte("1")}, 0)

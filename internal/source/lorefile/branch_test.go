@@ -181,9 +181,12 @@ func TestTeammatesDuplicatesMerge(t *testing.T) {
 			first, second := a.remember(pnpm), b.remember(theirs)
 			b.git("add -A", "commit -m mine", "branch old")
 			converged(a, b)
-			a.holds(redis, "Never commit to main.", "Prefer small commits.", pnpm)
+			if second.ID < first.ID {
+				first = second
+			}
+			a.holds(redis, "Never commit to main.", "Prefer small commits.", first.Content)
 			for _, w := range []tree{a, b} {
-				if f, err := w.Fact(t.Context(), w.owner(), min(first.ID, second.ID)); err != nil || f.Content != pnpm {
+				if f, err := w.Fact(t.Context(), w.owner(), first.ID); err != nil || f.Content != first.Content {
 					t.Errorf("the survivor is %+v: %v", f, err)
 				}
 			}
@@ -192,7 +195,7 @@ func TestTeammatesDuplicatesMerge(t *testing.T) {
 			b.knows(redis, "Never commit to main.", "Prefer small commits.", theirs)
 			b.clean()
 			b.sync("checkout main")
-			a.remove(pnpm)
+			a.remove(first.Content)
 			converged(a, b)
 			b.knows(redis, "Never commit to main.", "Prefer small commits.")
 		})
