@@ -18,6 +18,8 @@ type Memory struct {
 	Entity         string          `json:"entity,omitzero"`
 	Predicate      string          `json:"predicate,omitzero"`
 	Value          json.RawMessage `json:"value,omitzero"`
+	Confidence     float64         `json:"confidence" minimum:"0" maximum:"1" doc:"It grows with each source."`
+	Faded          bool            `json:"faded" doc:"The files that it names are gone, so packs leave it out."`
 	Disputed       bool            `json:"disputed" doc:"A conflict over it is open."`
 	Version        int             `json:"version"`
 	Seq            int64           `json:"seq" doc:"That of the source event."`

@@ -18,6 +18,8 @@ REFUSALS = [
     ("invalid_agent_id", "name is missing"),
     # A rule across two levels of the body.
     ("invalid_run_id", "a state payload belongs to a run"),
+    # A rule on the key that two fields make together.
+    ("invalid_state_fact", "the key that the entity and predicate make"),
     # Schemathesis sends the secrets that it was given back as names and text.
     (None, "credential"),
     # Limits count bytes, where maxLength counts characters.

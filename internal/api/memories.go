@@ -83,7 +83,8 @@ func (c *call) resolve(in client.Resolution) (client.Conflict, error) {
 func memoryOf(f memory.Fact) client.Memory {
 	return client.Memory{
 		ID: f.ID, Kind: string(f.Kind), Category: string(f.Category), Title: f.Title, Content: f.Content,
-		Entity: f.Entity, Predicate: f.Predicate, Value: f.Value, Disputed: f.Disputed, Version: f.Version, Seq: f.Seq,
+		Entity: f.Entity, Predicate: f.Predicate, Value: f.Value, Disputed: f.Disputed, Confidence: f.Confidence, Faded: f.Faded,
+		Version: f.Version, Seq: f.Seq,
 		CreatedByAgent: f.Agent, CreatedAt: f.CreatedAt.UTC(), RunID: f.RunID, SourceEventID: f.SourceID,
 		TrustTier: string(f.Trust), ReviewStatus: string(f.Review), ScopeKeys: f.Scopes,
 	}

@@ -81,7 +81,8 @@ func (a *app) catchUp(ctx context.Context) bool {
 		}
 	}
 	a.warnOfNewProject(ctx)
-	for _, work := range []func(context.Context) error{a.engine.Extract, a.engine.Index, a.engine.Distill} {
+	curate := func(ctx context.Context) error { return a.engine.Curate(ctx, true) }
+	for _, work := range []func(context.Context) error{a.engine.Extract, curate, a.engine.Index, a.engine.Distill} {
 		if err := work(ctx); err != nil {
 			a.warnf("the latest messages may be missing: %v", err)
 			return false

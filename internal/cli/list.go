@@ -12,7 +12,8 @@ import (
 )
 
 func (a *app) dataCommand() *cobra.Command {
-	return group("data", "List, show and erase what is stored", a.listCommand(), a.showCommand(), a.deleteCommand(), a.clearCommand(), a.syncCommand())
+	return group("data", "List, show and erase what is stored", a.listCommand(), a.showCommand(), a.deleteCommand(), a.clearCommand(), a.syncCommand(),
+		a.exportCommand(), a.restoreCommand(), a.backupCommand())
 }
 
 // noun folds the singular and the plural.

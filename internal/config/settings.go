@@ -38,6 +38,7 @@ type Settings struct {
 	Mode         Mode             `json:"mode" default:"full" enum:"full,observe,off" project:"lower" doc:"full records conversations and adds memory to prompts; observe records and changes nothing; off only forwards."`
 	Knowledge    Knowledge        `json:"knowledge" doc:"Lasting facts: rules, decisions and what is known about the project."`
 	CrossProject bool             `json:"crossProject" default:"false" project:"lower" doc:"Let clearly relevant facts of your other projects reach recall and deltas. A project that turns it off neither gets nor gives any."`
+	Curator      Curator          `json:"curator" doc:"Finding knowledge that nobody stated: gotchas, patterns and proposals."`
 	LoreFile     LoreFile         `json:"loreFile" doc:"The project's .lore.md."`
 	AgentsFile   AgentsFile       `json:"agentsFile" doc:"The pointer to .lore.md for agents that do not run through Lore."`
 	Budget       Budget           `json:"budget" doc:"How much of a prompt each part may take, in tokens."`
@@ -56,6 +57,15 @@ type Settings struct {
 // Knowledge is the knowledge.* keys.
 type Knowledge struct {
 	Enabled bool `json:"enabled" default:"true" doc:"Learn facts and add them to prompts."`
+}
+
+// Curator is the curator.* keys.
+type Curator struct {
+	Enabled     bool `json:"enabled" default:"true" project:"lower" doc:"Curate conversations. Without it, only rules that are stated outright are learned."`
+	OnIdle      bool `json:"onIdle" default:"true" project:"lower" doc:"Curate a conversation when it pauses."`
+	IdleSeconds int  `json:"idleSeconds" default:"60" min:"0" max:"86400" project:"never" doc:"How long such a pause is. The worker model waits three times as long."`
+	AfterTurns  int  `json:"afterTurns" default:"3" min:"0" max:"10000" project:"never" doc:"Curate after this many messages of yours, or never for 0. The worker model waits for three times as many."`
+	MaxEntries  int  `json:"maxEntries" default:"50" min:"0" max:"90" doc:"How many gotchas and patterns the curator keeps on its own. Further ones are proposals."`
 }
 
 // LoreFile is the loreFile.* keys.
@@ -140,5 +150,5 @@ type Upstreams struct {
 // unsupported are keys that other versions and related tools know. They get a
 // clearer warning than a misspelling does. A field of the same name takes precedence.
 var unsupported = []string{
-	"curator", "local",
+	"local",
 }

@@ -37,7 +37,7 @@ const minJudged = 4096
 func (x *exchange) bill(u wire.Usage) {
 	m := x.model()
 	b := memory.Bill{
-		ProjectID: x.actor.Project.ID, Time: x.began, Model: x.history.Model(), Purpose: memory.ForSide,
+		ID: memory.NewID(), ProjectID: x.actor.Project.ID, Time: x.began, Model: x.history.Model(), Purpose: memory.ForSide,
 		Usage:  memory.Usage{Input: u.Input, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output},
 		Priced: m.Priced && u.Prompt() > 0 || u.Cost > 0, Cost: cmp.Or(u.Cost, m.Cost(priceable(u))),
 	}

@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -68,8 +69,13 @@ func (x *exchange) confirm(command string) string {
 	case amnesiaOff:
 		return "amnesia is off. This conversation is stored again from here on."
 	case "curate":
-		x.wait(x.engine.Defer(x.engine.Extract))
-		return "the rules and decisions stated so far are saved. `lore data list knowledge` shows them."
+		if !x.settings.Knowledge.Enabled {
+			return "nothing is learned here, since knowledge.enabled is false."
+		}
+		e := x.engine
+		e.Refiner.Urge(x.run.RootID)
+		x.wait(e.Defer(func(ctx context.Context) error { return errors.Join(e.Extract(ctx), e.Curate(ctx, true)) }))
+		return "this conversation has been curated. `lore data list knowledge` shows what is known, and `lore review` what is proposed."
 	case warmOff:
 		return "cache warming is off for this conversation."
 	case warmOn:

@@ -25,21 +25,25 @@ func (x *exchange) handOver() {
 }
 
 // current reports whether no other node has moved a run, as far as the store can tell.
-func (rs *runs) current(ctx context.Context, a engine.Actor, r *run) bool {
+// settle waits for this node's own writes, in case it is the store that is behind.
+func (rs *runs) current(ctx context.Context, a engine.Actor, r *run, settle func()) bool {
 	if !rs.engine.Shared || rs.engine.Stalled() {
 		return true
 	}
-	stored, err := rs.engine.Store.Run(ctx, a.Reader(), r.ID)
-	if rs.report(err); err != nil {
-		return true
+	unmoved := func() bool {
+		stored, err := rs.engine.Store.Run(ctx, a.Reader(), r.ID)
+		rs.report(err)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return err != nil || samePlace(r.head, stored.Head)
 	}
-	r.mu.Lock()
-	same := samePlace(r.head, stored.Head)
-	r.mu.Unlock()
-	if same {
-		rs.rechoose(ctx, a, r)
+	if !unmoved() {
+		if settle(); !unmoved() {
+			return false
+		}
 	}
-	return same
+	rs.rechoose(ctx, a, r)
+	return true
 }
 
 func samePlace(a, b memory.Head) bool { return a.Asked == b.Asked && a.Replied == b.Replied }

@@ -144,7 +144,7 @@ func (rs *runs) find(ctx context.Context, a engine.Actor, id identity, h *transc
 	}
 	key := runKey{project: a.Project.ID, agent: a.Agent, session: id.session, thread: id.thread}
 	latest := rs.recent(key, h)
-	if latest != nil && latest.follows(h, false) && rs.current(ctx, a, latest) {
+	if latest != nil && latest.follows(h, false) && rs.current(ctx, a, latest, settle) {
 		return latest, false
 	}
 	if id.session == "" {

@@ -86,6 +86,12 @@ type Fact struct {
 	Kind   FactKind `json:"kind"`
 	Status Status   `json:"status"`
 	Review Review   `json:"review_status"`
+	// Confidence, from 0 to 1, grows with each source.
+	Confidence float64 `json:"confidence"`
+	// Faded is set while the files that it names are gone. It is then left out of prompts
+	// and packs. Anchored is set once one of them has been seen.
+	Faded    bool `json:"faded,omitempty"`
+	Anchored bool `json:"-"`
 	// Disputed is set while a conflict over it is open.
 	Disputed bool `json:"disputed,omitempty"`
 

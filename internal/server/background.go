@@ -70,12 +70,14 @@ func (s *Server) work(ctx context.Context, extracted <-chan struct{}) {
 				s.stop()
 			}
 		}
-		s.pass(ctx)
+		s.pass(ctx, false)
 		pause(ctx, batchPause)
 	}
 }
 
-func (s *Server) pass(ctx context.Context) {
+// pass does each kind of work once. With now, the curator does not wait for pauses.
+func (s *Server) pass(ctx context.Context, now bool) {
+	s.Engine.Health.Report("curating", s.Engine.Curate(ctx, now))
 	_ = s.files.SyncChanged(ctx) // each file reports its own failure
 	s.Engine.Health.Report("indexing", s.Engine.Index(ctx))
 	s.Engine.Health.Report("distilling", s.Engine.Distill(ctx))
@@ -91,7 +93,7 @@ func (s *Server) flush(ctx context.Context) {
 	select {
 	case <-s.Engine.Settled():
 		s.Engine.Health.Report("extraction", s.Engine.Extract(ctx))
-		s.pass(ctx)
+		s.pass(ctx, true)
 	case <-ctx.Done():
 	}
 }

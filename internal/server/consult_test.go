@@ -19,7 +19,9 @@ import (
 func withWorker(t *testing.T, answer func(question gjson.Result) string) (*loretest.Lore, *client.Client) {
 	t.Parallel()
 	l := loretest.Start(t, loretest.Options{
-		Env: func(env *config.Env) { env.WorkerModel, env.WorkerAPIKey = "anthropic/claude-haiku-4-5", "the-workers-key" },
+		Env: func(env *config.Env) {
+			env.WorkerModel, env.WorkerAPIKey = "anthropic/claude-haiku-4-5", "the-workers-key"
+		},
 		Provider: standin.Options{Script: func(r *standin.Request) standin.Reply {
 			return standin.Reply{Text: answer(gjson.Parse(r.Messages[0].Text))}
 		}},

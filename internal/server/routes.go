@@ -57,6 +57,8 @@ func (s *Server) routes() http.Handler {
 			writeJSON(w, http.StatusOK, map[string]string{"status": "ok", "version": s.Info.Version})
 		case gateway.Serves(r):
 			s.proxy(w, r)
+		case r.URL.Path == "/healthz": // a probe is no use of the server
+			coordination.ServeHTTP(w, r)
 		case !isControl(control, r):
 			defer s.activity.begin()()
 			coordination.ServeHTTP(w, r)

@@ -140,5 +140,6 @@ func release(ctx context.Context, tx *store.Tx, a Actor, f memory.Fact, d draft)
 func reject(ctx context.Context, tx *store.Tx, a Actor, f memory.Fact) (memory.Fact, error) {
 	f.Review, f.Status = memory.Rejected, memory.Lost
 	_, err := notice(ctx, tx, a, f, "memory "+f.ID+" was rejected")
-	return f, errors.Join(err, tx.End(ctx, f, f.Status), tx.Bury(ctx, f.ProjectID, memory.IDTombstone(f.ID)), a.audit(ctx, tx, "memory.reject", f.ID, "written by "+f.Agent))
+	return f, errors.Join(err, tx.End(ctx, f, f.Status), tx.Bury(ctx, f.ProjectID, memory.IDTombstone(f.ID)),
+		tx.Bury(ctx, f.ProjectID, memory.GistTombstone(f.Gist)), a.audit(ctx, tx, "memory.reject", f.ID, "written by "+f.Agent))
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/curate"
@@ -16,7 +17,8 @@ import (
 type draft struct {
 	memory.Fact
 	terms    string
-	replayed bool // its source is history, and was not said just now
+	replayed bool      // its source is history, and was not said just now
+	at       time.Time // when it was said
 }
 
 // newDraft keys a statement by the claim that it makes, or else by its gist.
@@ -37,7 +39,7 @@ func exactDraft(s memory.Statement, c memory.Claim) draft {
 }
 
 func draftOf(s memory.Statement, c memory.Claim, gist string) draft {
-	d := draft{Fact: memory.Fact{Statement: s, Claim: c, Key: gist, Gist: gist, Kind: memory.Semantic}, terms: new(recall.Analyzer).Index(s.Text())}
+	d := draft{Fact: memory.Fact{Statement: s, Claim: c, Key: gist, Gist: gist, Kind: memory.Semantic, Confidence: stated}, terms: new(recall.Analyzer).Index(s.Text())}
 	if c.Keyed() {
 		d.Key = keyOf(c)
 	}
@@ -61,8 +63,8 @@ func keyOf(c memory.Claim) string { return memory.HashOf("claim", c.Entity, c.Pr
 func (d draft) from(source memory.Event, reason string) draft {
 	d.ProjectID, d.Agent, d.RunID, d.SourceID, d.Seq = source.ProjectID, source.Agent, source.RunID, source.ID, source.Seq
 	d.Trust, d.Scopes, d.Reason = source.Trust, append([]string{}, source.Scopes...), reason
-	if d.replayed = source.Replayed; d.Trust != memory.Normal {
-		d.Review = memory.Pending
+	if d.at, d.replayed = source.Time, source.Replayed; d.Trust != memory.Normal {
+		d.Review, d.Confidence = memory.Pending, proposed
 	}
 	return d
 }

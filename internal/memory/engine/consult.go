@@ -36,7 +36,7 @@ func (r *Refiner) consult(ctx context.Context, project memory.Project) error {
 	if err != nil {
 		return err
 	}
-	c := consultation{r.engine, client, Actor{Place: Place{Project: project}, Agent: Lore, Admin: true}}
+	c := consultation{r.engine, client, loreIn(project)}
 	ctx = payingFor(ctx, memory.Observation{ProjectID: project.ID})
 	if err := c.judge(ctx); err != nil || !r.settings.Coordination.DeriveKeys {
 		return err

@@ -34,7 +34,9 @@ func (e *Engine) Distill(ctx context.Context) error {
 			// One run that fails does not hold up the others.
 			e.Health.Report("distilling conversation "+run.RunID[:8], err)
 		}
-		return e.Store.Write(ctx, project.ID, func(ctx context.Context, tx *store.Tx) error { return tx.Distilled(ctx, project.ID, project.LastSeq) })
+		return e.Store.Write(ctx, project.ID, func(ctx context.Context, tx *store.Tx) error {
+			return tx.Reach(ctx, store.Distilling, project.ID, project.LastSeq)
+		})
 	})
 }
 

@@ -39,6 +39,7 @@ type Engine struct {
 	working    map[store.Work]chan struct{} // each is held during a pass of that work
 	writes     atomic.Int64
 	breaches   *lru.Cache[string, breach] // the latest, by project
+	looks      *lru.Cache[string, look]
 	unscrubbed atomic.Bool
 }
 
@@ -57,9 +58,10 @@ func Open(ctx context.Context, env config.Env) (_ *Engine, err error) {
 		return nil, errors.Join(err, e.Store.Close())
 	}
 	e.runs, _ = lru.New[runSight, memory.Run](4096) // the sizes are valid
+	e.looks, _ = lru.New[string, look](1024)
 	e.breaches, _ = lru.New[string, breach](1024)
 	e.watches.of, e.working = map[string]*watch{}, map[store.Work]chan struct{}{}
-	for _, work := range []store.Work{store.Extracting, store.Indexing, store.Distilling} {
+	for _, work := range []store.Work{store.Extracting, store.Indexing, store.Distilling, store.Curating} {
 		e.working[work] = make(chan struct{}, 1)
 	}
 	e.library = latmd.NewLibrary()

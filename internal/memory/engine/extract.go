@@ -62,11 +62,10 @@ func (e *Engine) extractRules(ctx context.Context, event memory.Event) (effect, 
 	}
 	return func(ctx context.Context, tx *store.Tx) error {
 		for _, rule := range rules {
-			d := newDraft(rule).from(event, "stated in a conversation")
-			d.Dir = run.Dir
+			d := newDraft(rule).from(event, "stated in a conversation").in(run.Dir)
 			buried, err := tx.Buried(ctx, d.ProjectID, memory.GistTombstone(d.Gist), since)
 			if err == nil && !buried {
-				_, _, err = assert(ctx, tx, d)
+				_, _, err = settle(ctx, tx, d)
 			}
 			if err != nil {
 				return err

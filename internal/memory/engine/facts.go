@@ -57,7 +57,11 @@ func (e *Engine) AddFact(ctx context.Context, a Actor, given Draft) (fact memory
 		if err != nil {
 			return err
 		}
-		if fact, outcome, err = assert(ctx, tx, d); err != nil || outcome != memory.Unchanged || !a.Admin {
+		meet := assert
+		if author.Admin {
+			meet = settle
+		}
+		if fact, outcome, err = meet(ctx, tx, d); err != nil || outcome != memory.Unchanged || !a.Admin {
 			return err
 		}
 		retitled := reworded(fact, memory.Statement{Category: given.Category, Title: given.Title}, given.Kind)
@@ -81,7 +85,7 @@ func (d draft) stated(ctx context.Context, tx *store.Tx, a Actor, event memory.E
 	err := tx.Append(ctx, a.Project.ID, &event)
 	d = d.from(event, reason)
 	if d.Personal = a.Project.Kind == memory.Personal; a.Admin && len(d.Scopes) == 0 {
-		d.Dir = a.Dir
+		d = d.in(a.Dir)
 	}
 	return d, err
 }

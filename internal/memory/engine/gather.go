@@ -48,7 +48,7 @@ func (g *gathering) gather(ctx context.Context, v store.View) (err error) {
 	if err != nil {
 		return err
 	}
-	matches, err := v.SearchFacts(ctx, r, store.Search{Terms: recall.Parse(g.Query).Any, Need: store.AnyTerm, Limit: g.Limit}, store.FactFilter{})
+	matches, err := v.SearchFacts(ctx, r, store.Search{Terms: recall.Parse(g.Query).Any, Need: store.AnyTerm, Limit: g.Limit}, store.FactFilter{Fresh: true})
 	if err != nil {
 		return err
 	}

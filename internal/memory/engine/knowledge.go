@@ -29,7 +29,7 @@ func (e *Engine) Pack(ctx context.Context, r memory.Reader, query string, budget
 	if p := pack.Render(pack.Knowledge, pack.Facts(general), budget); !p.Truncated && len(general) < maxCandidates {
 		return p, nil
 	}
-	relevant, err := e.Store.SearchFacts(ctx, r, store.Search{Terms: recall.Parse(query).Any, Need: store.AnyTerm, Limit: maxCandidates / 4}, store.FactFilter{})
+	relevant, err := e.Store.SearchFacts(ctx, r, store.Search{Terms: recall.Parse(query).Any, Need: store.AnyTerm, Limit: maxCandidates / 4}, store.FactFilter{Fresh: true})
 	if err != nil {
 		return pack.Pack{}, err
 	}
@@ -53,7 +53,7 @@ func (e *Engine) Relevant(ctx context.Context, a Actor, query string, told func(
 		minCoverage = 0.25
 	)
 	q := recall.Parse(query)
-	facts, err := e.Store.SearchFacts(ctx, a.Reader(), store.Search{Terms: q.Any, Need: store.AnyTerm, Limit: considered}, store.FactFilter{})
+	facts, err := e.Store.SearchFacts(ctx, a.Reader(), store.Search{Terms: q.Any, Need: store.AnyTerm, Limit: considered}, store.FactFilter{Fresh: true})
 	facts = slices.DeleteFunc(facts, func(f memory.Fact) bool {
 		// A long message is about many things, so three of its words are enough.
 		return told(f) || q.Passage(f.Text()).Coverage < min(minCoverage, 3/float64(len(q.Keywords)))

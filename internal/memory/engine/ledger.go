@@ -38,9 +38,9 @@ func (e *Engine) Bill(ctx context.Context, a Actor, bills []memory.Bill) error {
 	return e.write(ctx, a, func(ctx context.Context, tx *store.Tx, _ Actor) error { return addBills(ctx, tx, bills) })
 }
 
+// addBills stores each bill once, also if a commit that was in doubt is made again.
 func addBills(ctx context.Context, tx *store.Tx, bills []memory.Bill) error {
 	for _, b := range bills {
-		b.ID = memory.NewID()
 		if err := tx.AddBill(ctx, b); err != nil {
 			return err
 		}

@@ -67,7 +67,7 @@ func (e *Engine) borrow(ctx context.Context, a Actor, q recall.Query) (loans []m
 		keys[f.Key] = true
 	}
 	for _, p := range lenders {
-		facts, err := e.Store.SearchFacts(ctx, store.Borrower(p.ID), search, store.FactFilter{Learned: true})
+		facts, err := e.Store.SearchFacts(ctx, store.Borrower(p.ID), search, store.FactFilter{Learned: true, Fresh: true})
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -46,7 +47,7 @@ func readPayload(raw json.RawMessage, run string) (e entry, err error) {
 			err = memory.Refuse(memory.InvalidRunID, "a state payload belongs to a run: give a run_id, or use PUT /v1/state/{key}")
 		}
 		e.event.Kind, e.state = memory.StateSet, memory.State{Key: runPrefix(run) + claim.Entity + "/" + claim.Predicate, Value: claim.Value}
-		return e, err
+		return e, cmp.Or(err, checkLabel(memory.InvalidStateFact, "the key that the entity and predicate make", e.state.Key, MaxStateKey))
 	case "message":
 		return e, e.readMessage(payload)
 	}

@@ -36,16 +36,18 @@ const (
 // deterministic text only if it passes distill.Accept.
 type Refiner struct {
 	accounts
-	mu      sync.Mutex // held during a pass
-	refused int        // answers in a row
+	mu      sync.Mutex               // held during a pass
+	urged   *lru.Cache[string, bool] // by a session's root run
+	refused int                      // answers in a row
 }
 
 func newRefiner(e *Engine, env config.Env) *Refiner {
 	lent, _ := lru.New[string, Account](1024) // the size is valid
-	return &Refiner{accounts: accounts{engine: e, env: env, lent: lent}}
+	urged, _ := lru.New[string, bool](1024)
+	return &Refiner{urged: urged, accounts: accounts{engine: e, env: env, lent: lent}}
 }
 
-// Refine asks about the observations, conflicts and statements that wait. It does nothing without a worker model.
+// Refine asks about the observations, conflicts, statements and conversations that wait. It does nothing without a worker model.
 func (r *Refiner) Refine(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -60,7 +62,7 @@ func (r *Refiner) Refine(ctx context.Context) error {
 	projects, err := r.engine.Store.Projects(ctx)
 	for _, project := range projects {
 		failure := r.alone(ctx, project.ID, func(ctx context.Context) error {
-			return cmp.Or(r.refineProject(ctx, project.ID), r.consult(ctx, project))
+			return cmp.Or(r.refineProject(ctx, project.ID), r.consult(ctx, project), r.curate(ctx, project))
 		})
 		err = cmp.Or(failure, err)
 	}

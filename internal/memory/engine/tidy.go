@@ -48,10 +48,9 @@ func (e *Engine) prune(ctx context.Context, p memory.Project) error {
 	if err != nil {
 		return err
 	}
-	lore := Actor{Place: Place{Project: p}, Agent: Lore, Admin: true}
 	for batch := range slices.Chunk(ids, batchEvents) {
 		began := time.Now()
-		if _, err := e.Erase(ctx, lore, "pruning", func(ctx context.Context, erasure *store.Erasure) error { return erasure.Prune(ctx, batch) }); err != nil {
+		if _, err := e.Erase(ctx, loreIn(p), "pruning", func(ctx context.Context, erasure *store.Erasure) error { return erasure.Prune(ctx, batch) }); err != nil {
 			return err
 		}
 		e.unscrubbed.Store(true)

@@ -23,6 +23,8 @@ type dialect interface {
 	// the one with the id.
 	index(ctx context.Context, tx *Tx, table, id, terms string) error
 	unindex(ctx context.Context, tx *Tx, table, id string) error
+	// columns returns a query for the name and type of each column of the table $1, as a Layout has them.
+	columns() string
 	scrub(ctx context.Context, s *Store) error
 	checkpoint(ctx context.Context, s *Store) error
 	// lease returns a nil release if someone else has it. It calls lost if it ends early.

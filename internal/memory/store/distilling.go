@@ -22,11 +22,6 @@ func (v View) Undistilled(ctx context.Context, r memory.Reader) ([]Progress, err
 	return all(ctx, v, func(p *Progress) []any { return []any{&p.RunID, &p.Dir, &p.Observed, &p.Condensed} }, text, a...)
 }
 
-// Distilled moves a project's checkpoint, once each of its runs has moved its own.
-func (tx *Tx) Distilled(ctx context.Context, project string, seq int64) error {
-	return tx.exec(ctx, `UPDATE projects SET distilled_seq = $2 WHERE id = $1 AND distilled_seq < $2`, project, seq)
-}
-
 // AddObservation stores an observation on the events that follow from, and moves
 // the run's checkpoint for its generation over them. It is given the lowest tier
 // and every scope of those events. It does nothing if another process got there first,

@@ -9,12 +9,13 @@ import (
 const factColumns = `f.id, f.version, f.status, f.review, f.key, f.gist, f.kind, f.category, f.title, f.content, f.entity, f.predicate, f.value, f.project_id,
 	(SELECT kind = 'personal' FROM projects WHERE id = f.project_id),
 	EXISTS (SELECT 1 FROM conflicts c WHERE c.project_id = f.project_id AND c.fact_id = f.id AND c.winner = ''),
-	f.agent, f.run_id, f.dir, f.worktree, f.source_id, f.seq, f.last_seq, f.reason, f.trust, f.scopes, f.created_at`
+	f.agent, f.run_id, f.dir, f.worktree, f.source_id, f.seq, f.last_seq, f.reason, f.trust, f.scopes, f.created_at, f.confidence, f.anchored, f.faded`
 
 func factFields(f *memory.Fact) []any {
 	return []any{&f.ID, &f.Version, (*string)(&f.Status), (*string)(&f.Review), &f.Key, &f.Gist, (*string)(&f.Kind), (*string)(&f.Category), &f.Title, &f.Content,
 		&f.Entity, &f.Predicate, rawColumn(&f.Value), &f.ProjectID, &f.Personal, &f.Disputed,
-		&f.Agent, &f.RunID, &f.Dir, &f.Worktree, &f.SourceID, &f.Seq, &f.LastSeq, &f.Reason, (*string)(&f.Trust), scopesColumn(&f.Scopes), timeColumn(&f.CreatedAt)}
+		&f.Agent, &f.RunID, &f.Dir, &f.Worktree, &f.SourceID, &f.Seq, &f.LastSeq, &f.Reason, (*string)(&f.Trust), scopesColumn(&f.Scopes), timeColumn(&f.CreatedAt),
+		&f.Confidence, &f.Anchored, &f.Faded}
 }
 
 // A FactFilter narrows a list of facts. They are live ones, unless Review asks for
@@ -24,6 +25,8 @@ type FactFilter struct {
 	RunID  string
 	Trust  memory.Trust
 	Review memory.Review
+	// Fresh leaves out what has faded.
+	Fresh bool
 	// Learned leaves out what was read from a file, and what waits for review.
 	Learned bool
 }
@@ -38,6 +41,9 @@ func (f FactFilter) where(a *args) string {
 	}
 	if f.Learned {
 		status += ` AND f.review <> 'pending' AND f.reason <> ` + a.add(memory.FromFile)
+	}
+	if f.Fresh {
+		status += ` AND NOT f.faded`
 	}
 	return status + a.and("f.kind", string(f.Kind)) + a.and("f.run_id", f.RunID) + a.and("f.trust", string(f.Trust)) + a.and("f.review", string(f.Review))
 }
@@ -58,11 +64,11 @@ func (v View) FactPage(ctx context.Context, r memory.Reader, f FactFilter, p Pag
 }
 
 // Latest lists the rules, or else the records, that were stated last: those of the
-// person first, and then the project's, up to limit of each.
+// person first, and then the project's, up to limit of each. None has faded.
 func (v View) Latest(ctx context.Context, r memory.Reader, rules bool, limit int) (facts []memory.Fact, err error) {
 	for _, own := range eachProject(r) {
 		var a args
-		text := `SELECT ` + factColumns + ` FROM facts f INDEXED BY facts_by_mention WHERE f.status = 'live' AND ` + a.seesFact(own) + ` AND f.rule = ` + a.add(rules) +
+		text := `SELECT ` + factColumns + ` FROM facts f INDEXED BY facts_by_mention WHERE f.status = 'live' AND NOT f.faded AND ` + a.seesFact(own) + ` AND f.rule = ` + a.add(rules) +
 			` ORDER BY f.last_seq DESC, f.num DESC` + a.limit(limit)
 		found, err := all(ctx, v, factFields, text, a...)
 		if err != nil {
@@ -80,7 +86,7 @@ func (v View) Changed(ctx context.Context, r memory.Reader, after memory.Revisio
 	text := `SELECT ` + factColumns + ` FROM facts f WHERE f.num IN (
 			SELECT num FROM facts WHERE project_id = ` + a.add(r.Project) + ` AND revision > ` + a.add(after.Project) + ` UNION ALL
 			SELECT num FROM facts WHERE project_id = ` + a.add(r.Personal) + ` AND revision > ` + a.add(after.Personal) + `
-		) AND f.status = 'live' AND +` + a.seesFact(r) + ` ORDER BY f.rule DESC, f.last_seq DESC, f.num DESC` + a.limit(limit)
+		) AND f.status = 'live' AND NOT f.faded AND +` + a.seesFact(r) + ` ORDER BY f.rule DESC, f.last_seq DESC, f.num DESC` + a.limit(limit)
 	return all(ctx, v, factFields, text, a...)
 }
 

@@ -25,6 +25,8 @@ func (v View) SearchFacts(ctx context.Context, r memory.Reader, s Search, f Fact
 	q := lexicon.Query{Terms: s.Terms, All: s.Need != AnyTerm, Also: s.Also}
 	if f == (FactFilter{}) {
 		q.Limit = s.Limit
+	} else if f == (FactFilter{Fresh: true}) {
+		q.Limit = 4 * s.Limit // few have faded
 	}
 	var hits []lexicon.Hit
 	for _, own := range eachProject(r) {
@@ -38,7 +40,9 @@ func (v View) SearchFacts(ctx context.Context, r memory.Reader, s Search, f Fact
 
 	var facts []memory.Fact
 	limit := cmp.Or(s.Limit, len(hits))
-	for chunk := range slices.Chunk(hits, max(limit, 256)) {
+	for size := limit; len(hits) > 0; size = max(size, 256) {
+		chunk := hits[:min(size, len(hits))]
+		hits = hits[len(chunk):]
 		found, err := v.factsAt(ctx, r, f, chunk)
 		if facts = append(facts, found...); err != nil || len(facts) >= limit {
 			return facts[:min(len(facts), limit)], err

@@ -9,9 +9,9 @@ import (
 
 func day(t time.Time) string { return t.Local().Format(time.DateOnly) }
 
-// AddBill adds a line to the ledger.
+// AddBill adds a line to the ledger, unless it has one with that id.
 func (tx *Tx) AddBill(ctx context.Context, b memory.Bill) error {
-	return tx.exec(ctx, `INSERT INTO ledger VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)`,
+	return tx.exec(ctx, `INSERT INTO ledger VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17) ON CONFLICT DO NOTHING`,
 		b.ID, b.ProjectID, b.RunID, timeColumn(&b.Time), day(b.Time), memory.Clip(b.Model, 200), b.Purpose,
 		b.Input, b.CacheRead, b.CacheWrite, b.Output, b.Priced, b.Cost, b.DirectTokens, b.DirectCost, b.Cut, b.Miss)
 }

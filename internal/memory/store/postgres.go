@@ -112,6 +112,11 @@ func (p *postgres) connect(ctx context.Context, settings []string) (*pgconn.PgCo
 
 func (*postgres) line(project string) string { return project }
 
+func (*postgres) columns() string {
+	return `SELECT attname, CASE atttypid::regtype::text WHEN 'bigint' THEN 'integer' WHEN 'double precision' THEN 'real' ELSE atttypid::regtype::text END
+		FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped`
+}
+
 // scrub frees the space of erased rows, and takes their terms out of the indexes.
 // Postgres does not overwrite it, and keeps its write-ahead log as it was set up to.
 func (p *postgres) scrub(ctx context.Context, _ *Store) error {

@@ -187,7 +187,7 @@ func (c *pgConn) send(ctx context.Context, row func() []any) (scanned bool, err 
 	for i := 1; results.NextResult(); i++ {
 		result := results.ResultReader()
 		for row != nil && i == len(c.queue) && err == nil && result.NextRow() {
-			if rows++; rows%1024 == 0 {
+			if rows++; rows%32 == 0 {
 				c.extend()
 			}
 			err = scan(result.Values(), row())

@@ -80,3 +80,5 @@ func (f sqliteFile) lease(context.Context, string, func()) (func(), error) {
 }
 
 func (f sqliteFile) close() error { return errors.Join(f.reading.Close(), f.writing.Close()) }
+
+func (sqliteFile) columns() string { return `SELECT name, lower(type) FROM pragma_table_info($1)` }

@@ -53,10 +53,11 @@ func (tx *Tx) insertVersion(ctx context.Context, f *memory.Fact, terms string) e
 	f.Kind, f.Review = cmp.Or(f.Kind, memory.Semantic), cmp.Or(f.Review, memory.AutoApproved)
 	err = tx.exec(ctx, `
 		INSERT INTO facts (project_id, id, version, status, review, key, gist, kind, category, rule, title, content, entity, predicate, value,
-			agent, run_id, dir, source_id, seq, last_seq, reason, trust, scopes, revision, created_at, terms, worktree)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $20, $21, $22, $23, $24, $25, $26, $27)`,
+			agent, run_id, dir, source_id, seq, last_seq, reason, trust, scopes, revision, created_at, terms, worktree, confidence, anchored, faded)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, FALSE)`,
 		f.ProjectID, f.ID, f.Version, string(f.Status), string(f.Review), f.Key, f.Gist, string(f.Kind), string(f.Category), f.IsRule(), f.Title, f.Content,
-		f.Entity, f.Predicate, string(f.Value), f.Agent, f.RunID, f.Dir, f.SourceID, f.Seq, f.Reason, string(f.Trust), to.scopes, h.revision, timeColumn(&f.CreatedAt), terms, f.Worktree)
+		f.Entity, f.Predicate, string(f.Value), f.Agent, f.RunID, f.Dir, f.SourceID, f.Seq, f.Reason, string(f.Trust), to.scopes, h.revision, timeColumn(&f.CreatedAt), terms,
+		f.Worktree, f.Confidence, f.Anchored)
 	if err != nil {
 		return err
 	}
@@ -68,9 +69,9 @@ func (tx *Tx) link(ctx context.Context, project, fact string, version int, event
 	return tx.exec(ctx, `INSERT INTO fact_sources VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, project, fact, version, eventID)
 }
 
-// AddSource notes one more event that states a live fact.
+// AddSource notes one more event that states a live fact, which halves the doubt of it.
 func (tx *Tx) AddSource(ctx context.Context, f memory.Fact, eventID string, seq int64) error {
-	err := tx.exec(ctx, `UPDATE facts SET last_seq = $4 WHERE id = $2 AND project_id = $1 AND version = $3 AND last_seq < $4`, f.ProjectID, f.ID, f.Version, seq)
+	err := tx.exec(ctx, `UPDATE facts SET last_seq = $4, confidence = (1 + confidence) / 2 WHERE id = $2 AND project_id = $1 AND version = $3 AND last_seq < $4`, f.ProjectID, f.ID, f.Version, seq)
 	if err != nil {
 		return err
 	}

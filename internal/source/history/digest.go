@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -39,7 +40,8 @@ func (im *Importer) eachProject(ctx context.Context, marks Marks, do func(memory
 // from it. It returns how many facts that gave.
 func (im *Importer) Digest(ctx context.Context, since Marks) (facts int, err error) {
 	var work errgroup.Group
-	for _, step := range []func(context.Context) error{im.Engine.Extract, im.Engine.Index, im.Engine.Distill} {
+	learn := func(ctx context.Context) error { return cmp.Or(im.Engine.Extract(ctx), im.Engine.Curate(ctx, true)) }
+	for _, step := range []func(context.Context) error{learn, im.Engine.Index, im.Engine.Distill} {
 		work.Go(func() error { return step(ctx) })
 	}
 	if err := work.Wait(); err != nil {

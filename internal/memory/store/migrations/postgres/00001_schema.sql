@@ -15,6 +15,8 @@ CREATE TABLE projects (
     extracted_seq BIGINT NOT NULL DEFAULT 0,
     indexed_seq   BIGINT NOT NULL DEFAULT 0,
     distilled_seq BIGINT NOT NULL DEFAULT 0,
+    curated_seq   BIGINT NOT NULL DEFAULT 0,
+    consulted_seq BIGINT NOT NULL DEFAULT 0,
     revision      BIGINT NOT NULL DEFAULT 0,
     examined      BIGINT NOT NULL DEFAULT 0,
     losses        BIGINT NOT NULL DEFAULT 0,
@@ -99,6 +101,8 @@ CREATE TABLE runs (
     withheld   BOOLEAN NOT NULL DEFAULT FALSE,
     observed   BIGINT NOT NULL DEFAULT 0,
     condensed  BIGINT NOT NULL DEFAULT 0,
+    curated    BIGINT NOT NULL DEFAULT 0,
+    consulted  BIGINT NOT NULL DEFAULT 0,
     created_at TEXT COLLATE "C" NOT NULL,
     updated_at TEXT COLLATE "C" NOT NULL
 );
@@ -197,6 +201,9 @@ CREATE TABLE facts (
     kind       TEXT COLLATE "C" NOT NULL,
     category   TEXT COLLATE "C" NOT NULL,
     rule       BOOLEAN NOT NULL,
+    confidence DOUBLE PRECISION NOT NULL,
+    anchored   BOOLEAN NOT NULL,
+    faded      BOOLEAN NOT NULL,
     agent      TEXT COLLATE "C" NOT NULL CHECK (agent <> ''),
     run_id     TEXT COLLATE "C" NOT NULL,
     dir        TEXT COLLATE "C" NOT NULL,
@@ -233,6 +240,16 @@ CREATE TABLE fact_sources (
     PRIMARY KEY (project_id, fact_id, version, event_id)
 );
 CREATE INDEX fact_sources_by_event ON fact_sources (event_id);
+
+CREATE TABLE sightings (
+    project_id TEXT COLLATE "C" NOT NULL REFERENCES projects,
+    key        TEXT COLLATE "C" NOT NULL,
+    event_id   TEXT COLLATE "C" NOT NULL REFERENCES events (id) ON DELETE CASCADE,
+    root_id    TEXT COLLATE "C" NOT NULL,
+    promoted   BOOLEAN NOT NULL,
+    PRIMARY KEY (project_id, key, event_id)
+);
+CREATE INDEX sightings_by_event ON sightings (event_id);
 
 CREATE TABLE conflicts (
     id          TEXT COLLATE "C" PRIMARY KEY,

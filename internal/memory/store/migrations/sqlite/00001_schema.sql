@@ -14,6 +14,8 @@ CREATE TABLE projects (
     extracted_seq INTEGER NOT NULL DEFAULT 0, -- checkpoints of the background work
     indexed_seq   INTEGER NOT NULL DEFAULT 0,
     distilled_seq INTEGER NOT NULL DEFAULT 0,
+    curated_seq   INTEGER NOT NULL DEFAULT 0,
+    consulted_seq INTEGER NOT NULL DEFAULT 0,
     revision      INTEGER NOT NULL DEFAULT 0, -- counts changes to facts
     examined      INTEGER NOT NULL DEFAULT 0, -- the revision up to which the worker model has read them
     losses        INTEGER NOT NULL DEFAULT 0, -- counts erasures, retirements and changes of access
@@ -102,6 +104,8 @@ CREATE TABLE runs (
     withheld   INTEGER NOT NULL DEFAULT 0, -- the last request was not to be stored
     observed   INTEGER NOT NULL DEFAULT 0, -- the seq up to which its events have observations
     condensed  INTEGER NOT NULL DEFAULT 0, -- and those have been condensed
+    curated    INTEGER NOT NULL DEFAULT 0, -- the curator has read them
+    consulted  INTEGER NOT NULL DEFAULT 0, -- and the worker model has
     created_at TEXT NOT NULL,
     updated_at TEXT NOT NULL
 ) STRICT;
@@ -207,6 +211,9 @@ CREATE TABLE facts (
     kind       TEXT NOT NULL,
     category   TEXT NOT NULL,
     rule       INTEGER NOT NULL, -- it is to be followed
+    confidence REAL NOT NULL,
+    anchored   INTEGER NOT NULL, -- a file that it names has been seen
+    faded      INTEGER NOT NULL, -- and is gone
     agent      TEXT NOT NULL CHECK (agent <> ''),
     run_id     TEXT NOT NULL,
     dir        TEXT NOT NULL,
@@ -245,6 +252,17 @@ CREATE TABLE fact_sources (
     PRIMARY KEY (project_id, fact_id, version, event_id)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX fact_sources_by_event ON fact_sources (event_id);
+
+-- What the curator has seen, until it has been seen enough. It holds no text.
+CREATE TABLE sightings (
+    project_id TEXT NOT NULL REFERENCES projects,
+    key        TEXT NOT NULL,
+    event_id   TEXT NOT NULL REFERENCES events (id) ON DELETE CASCADE,
+    root_id    TEXT NOT NULL,
+    promoted   INTEGER NOT NULL,
+    PRIMARY KEY (project_id, key, event_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX sightings_by_event ON sightings (event_id);
 
 -- Claims that wait to replace a live fact, or once did.
 CREATE TABLE conflicts (
