@@ -68,6 +68,7 @@ func routes() []route {
 		on("GET /v1/data/distillations", 200, "listDistillations", "List distillations", (*call).distillations),
 		on("GET /v1/data/distillations/{ref}", 200, "getDistillation", "Get a distillation", (*call).distillation),
 		on("DELETE /v1/data/distillations/{ref}", 200, "eraseDistillation", "Erase a distillation (admin)", (*call).eraseDistillation),
+		on("GET /v1/data/entities", 200, "listEntities", "List entities", (*call).entities),
 		on("POST /v1/data/clear", 200, "clearData", "Erase whole parts of the memory (admin)", (*call).clear),
 
 		on("GET /v1/status", 200, "getStatus", "Get the caller and the progress of the log", (*call).status),

@@ -22,13 +22,14 @@ func noun(word string) string { return strings.TrimSuffix(strings.ToLower(word),
 func (a *app) listCommand() *cobra.Command {
 	lists := map[string]func(context.Context, *client.Client) error{
 		"project": a.listProjects, "session": a.listSessions, "distillation": a.listDistillations, "knowledge": a.listKnowledge,
+		"entity": a.listEntities, noun("entities"): a.listEntities,
 	}
 	cmd := &cobra.Command{
-		Use: "list projects|sessions|distillations|knowledge", Short: "List what is stored, the newest first", Args: cobra.ExactArgs(1),
+		Use: "list projects|sessions|distillations|knowledge|entities", Short: "List what is stored, the newest first", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			list, ok := lists[noun(args[0])]
 			if !ok {
-				return usagef("cannot list %q: use projects, sessions, distillations or knowledge", args[0])
+				return usagef("cannot list %q: use projects, sessions, distillations, knowledge or entities", args[0])
 			}
 			if err := checkLimit(a.limit); err != nil {
 				return err
@@ -79,6 +80,13 @@ func (a *app) listKnowledge(ctx context.Context, c *client.Client) error {
 	facts, err := c.Knowledge(ctx, a.limit)
 	return table(a, facts, err, "ID\tCATEGORY\tFACT", "No knowledge yet. Tell an agent a rule, or use `lore remember`.", func(k client.Knowledge) []any {
 		return []any{short(k.ID), describeCategory(k), cell(wording(k.Title, k.Content))}
+	})
+}
+
+func (a *app) listEntities(ctx context.Context, c *client.Client) error {
+	entities, err := c.Entities(ctx, a.limit)
+	return table(a, entities, err, "ID\tNAMES\tRELATED", "No entities yet. Tell an agent what else a service is called, or who owns it.", func(e client.Entity) []any {
+		return []any{memory.EntityPrefix + e.ID, cell(strings.Join(e.Names, ", ")), cell(strings.Join(e.Related, ", "))}
 	})
 }
 

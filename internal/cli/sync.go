@@ -14,13 +14,14 @@ import (
 
 	"github.com/lore/lore/internal/config"
 	"github.com/lore/lore/internal/gitrepo"
+	"github.com/lore/lore/internal/source/latmd"
 	"github.com/lore/lore/internal/source/lorefile"
 )
 
 func (a *app) syncCommand() *cobra.Command {
 	var check bool
 	cmd := &cobra.Command{
-		Use: "sync", Short: "Merge .lore.md with the memory now", Args: cobra.NoArgs,
+		Use: "sync", Short: "Merge .lore.md with the memory, and index lat.md, now", Args: cobra.NoArgs,
 		Long: "Reads what changed in this worktree's .lore.md, and writes what it lacks. With --check\nit only validates the files, needs no database, and fails if one cannot be read.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if check {
@@ -37,6 +38,28 @@ func (a *app) syncCommand() *cobra.Command {
 type syncReport struct {
 	File string `json:"file"`
 	lorefile.Result
+	Lat *latReport `json:"lat_md,omitempty"`
+}
+
+// A latReport says what is indexed of a lat.md folder.
+type latReport struct {
+	Files    int `json:"files"`
+	Sections int `json:"sections"`
+}
+
+// latReportOf returns nil if nothing is.
+func latReportOf(index *latmd.Index) *latReport {
+	if files, sections := index.Count(); files > 0 {
+		return &latReport{files, sections}
+	}
+	return nil
+}
+
+func (r *latReport) String() string {
+	if r == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s: %s in %s\n", latmd.Name, count(r.Sections, "section"), count(r.Files, "file"))
 }
 
 func (a *app) sync(ctx context.Context) (err error) {
@@ -49,7 +72,11 @@ func (a *app) sync(ctx context.Context) (err error) {
 	}
 	a.catchUp(ctx)
 	a.warnOfSettings(owner.Dir)
-	report := syncReport{File: filepath.Join(owner.Dir, lorefile.Name)}
+	index := a.engine.Sections(owner)
+	for _, problem := range index.Problems {
+		a.warnf("%v", problem)
+	}
+	report := syncReport{File: filepath.Join(owner.Dir, lorefile.Name), Lat: latReportOf(index)}
 	if report.Result, err = a.files.Restore(ctx, owner.Place); err != nil {
 		return err
 	}
@@ -57,7 +84,7 @@ func (a *app) sync(ctx context.Context) (err error) {
 		a.warnf("%s", report.Warning)
 	}
 	return a.print(report, func(w io.Writer) {
-		fmt.Fprintf(w, "%s: %s\n", report.File, report.Result)
+		fmt.Fprintf(w, "%s: %s\n%s", report.File, report.Result, report.Lat)
 	})
 }
 
@@ -84,8 +111,9 @@ func (a *app) checkFiles() error {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		failures = append(failures, err)
 	}
-	if failures != nil {
+	index := latmd.NewLibrary().Index(dir)
+	if report.Lat, failures = latReportOf(index), append(failures, index.Problems...); failures != nil {
 		return errors.Join(failures...)
 	}
-	return a.print(report, func(w io.Writer) { fmt.Fprintf(w, "%s: %s\n", report.File, state) })
+	return a.print(report, func(w io.Writer) { fmt.Fprintf(w, "%s: %s\n%s", report.File, state, report.Lat) })
 }

@@ -16,12 +16,13 @@ import (
 
 var cues = sync.OnceValue(func() []string { return recall.Parse(entity.Cues).Keywords })
 
-// Entities returns all of the entities that the actor may know of, by their ids.
-func (e *Engine) Entities(ctx context.Context, a Actor) ([]entity.Entity, error) {
+// Entities returns the entities that the actor may know of, the newest first. A limit
+// of 0 is none.
+func (e *Engine) Entities(ctx context.Context, a Actor, limit int) ([]entity.Entity, error) {
 	links, err := e.links(ctx, a.Reader(), store.Search{Terms: cues(), Need: store.AnyTerm})
 	entities := entity.Gather(links)
-	slices.SortFunc(entities, func(a, b entity.Entity) int { return strings.Compare(a.ID, b.ID) })
-	return entities, err
+	slices.Reverse(entities)
+	return entities[:min(len(entities), cmp.Or(limit, len(entities)))], err
 }
 
 // named returns the first few entities that a query names. It looks up the query's

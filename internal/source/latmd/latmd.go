@@ -19,6 +19,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/recall"
 )
 
@@ -89,7 +90,7 @@ func scan(worktree string, last *Index) *Index {
 		switch entries++; {
 		case err != nil:
 		case entries > maxEntries || total > maxTotal:
-			x.Problems = append(x.Problems, fmt.Errorf("%s and what follows is not indexed: the folder has more than %d entries or %d MB", name, maxEntries, maxTotal>>20))
+			x.Problems = append(x.Problems, fmt.Errorf("%s and what follows is not indexed: the folder has more than %d entries or %d MB", memory.OneLine(name), maxEntries, maxTotal>>20))
 			return fs.SkipAll
 		case entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
@@ -104,7 +105,7 @@ func scan(worktree string, last *Index) *Index {
 			err = failure.Err
 		}
 		if err != nil {
-			x.Problems = append(x.Problems, fmt.Errorf("%s is not indexed: %w", name, err))
+			x.Problems = append(x.Problems, fmt.Errorf("%s is not indexed: %w", memory.OneLine(name), err))
 		}
 		return nil
 	})
