@@ -78,7 +78,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	for _, page := range append(pages, "../README.md") {
 		for _, link := range regexp.MustCompile(`\]\(([^):#]+)(?:#([^)]+))?\)`).FindAllStringSubmatch(read(t, page), -1) {
 			target := strings.ToLower(read(t, filepath.Join(filepath.Dir(page), link[1])))
-			if !strings.Contains(target, "# "+strings.ReplaceAll(link[2], "-", " ")) && link[2] != "" {
+			if target = strings.NewReplacer("`", "", ",", "", ".", "").Replace(target); !strings.Contains(target, "# "+strings.ReplaceAll(link[2], "-", " ")) && link[2] != "" {
 				t.Errorf("%s: %s has no heading %s", page, link[1], link[2])
 			}
 		}

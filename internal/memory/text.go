@@ -9,7 +9,22 @@ import (
 // OneLine returns text with each run of white space or control characters as
 // one space, so that it cannot start a line of its own wherever it is shown.
 func OneLine(text string) string {
+	if isPlainLine(text) {
+		return text
+	}
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+}
+
+// isPlainLine reports whether text is printable ASCII with single spaces between its words.
+func isPlainLine(text string) bool {
+	last := byte(' ')
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' || text[i] == ' ' && last == ' ' {
+			return false
+		}
+		last = text[i]
+	}
+	return last != ' '
 }
 
 // Clip returns at most n bytes of text, ending on a whole character, and an

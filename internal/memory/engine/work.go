@@ -63,7 +63,7 @@ func (e *Engine) catchUp(ctx context.Context, work store.Work, only string) erro
 			if work == store.Extracting && len(batch.Events) > 0 {
 				e.extracted(batch.Events[0])
 			}
-			if len(batch.Events) == batchEvents && e.writes.Load()-writes > batchEvents/16 {
+			if len(batch.Events) >= batchEvents/4 && e.writes.Load()-writes > batchEvents/16 {
 				giveWay(ctx, time.Since(began))
 			}
 		}

@@ -121,6 +121,7 @@ func (l Layout) Check(table string, row Row) error {
 // Load stores a row that Dump gave and Check has passed. The project may exist, with
 // keys and agents, as long as its log is empty. terms gives the search terms of a text.
 func (tx *Tx) Load(ctx context.Context, table string, row Row, terms func(string) string) error {
+	tx.governed = true
 	var a args
 	var marks, updates []string
 	names, clash := slices.Sorted(maps.Keys(row)), ""

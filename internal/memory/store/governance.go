@@ -75,6 +75,7 @@ func agentFields(g *memory.Agent) []any {
 
 // SetTrust moves an agent to a tier. What it has written stays where it is.
 func (tx *Tx) SetTrust(ctx context.Context, project, agent string, trust memory.Trust) (memory.Agent, error) {
+	tx.governed = true
 	g, err := one(ctx, tx.View, agentFields, `UPDATE agents SET trust = $3 WHERE project_id = $1 AND name = $2 RETURNING name, trust, created_at`, project, agent, string(trust))
 	if err != nil {
 		return g, err
@@ -89,6 +90,7 @@ func (v View) Agents(ctx context.Context, project string, p Paging) (Page[memory
 
 // PutPolicy replaces a project's policy.
 func (tx *Tx) PutPolicy(ctx context.Context, project string, p memory.Policy) error {
+	tx.governed = true
 	if err := tx.exec(ctx, `UPDATE projects SET policy = $2 WHERE id = $1`, project, policyColumn(&p)); err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ func keyHash(secret string) string {
 
 // AddKey stores a key under the hash of its secret, and fills in its time.
 func (tx *Tx) AddKey(ctx context.Context, k *memory.Key, secret string) error {
-	k.CreatedAt = tx.now
+	k.CreatedAt, tx.governed = tx.now, true
 	return tx.exec(ctx, `
 		INSERT INTO keys (id, hash, project_id, role, agent, parent_id, upstream, dir, created_at, used_at, revoked_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, '', '')`,
 		k.ID, keyHash(secret), k.ProjectID, string(k.Role), k.Agent, k.ParentID, k.Upstream, k.Dir, timeColumn(&tx.now))
@@ -34,13 +34,12 @@ type Holder struct {
 	Standing
 }
 
-// Holder looks a secret up, unless its key was revoked.
-func (v View) Holder(ctx context.Context, secret string) (Holder, error) {
+func (v View) holder(ctx context.Context, hash string) (Holder, error) {
 	return one(ctx, v, func(h *Holder) []any {
 		return append(keyFields(&h.Key), &h.Project.ID, &h.Project.Name, (*string)(&h.Project.Kind), &h.Project.Path, timeColumn(&h.Project.CreatedAt), (*string)(&h.Trust), policyColumn(&h.Policy))
 	}, `SELECT `+keyColumns+`, p.id, p.name, p.kind, p.path, p.created_at,
 			coalesce((SELECT g.trust FROM agents g WHERE g.project_id = p.id AND g.name = k.agent), ''), p.policy
-		FROM keys k CROSS JOIN projects p ON p.id = k.project_id WHERE k.hash = $1 AND k.revoked_at = ''`, keyHash(secret))
+		FROM keys k CROSS JOIN projects p ON p.id = k.project_id WHERE k.hash = $1 AND k.revoked_at = ''`, hash)
 }
 
 // Keyed reports whether a key has ever been created for anyone but the owner's own agents.
@@ -70,5 +69,6 @@ func (tx *Tx) MarkKeyUsed(ctx context.Context, id string) error {
 
 // RevokeKey ends the life of a key, and of those that were minted with it.
 func (tx *Tx) RevokeKey(ctx context.Context, k memory.Key) error {
+	tx.governed = true
 	return tx.exec(ctx, `UPDATE keys SET revoked_at = $3 WHERE project_id = $1 AND (id = $2 OR parent_id = $2) AND revoked_at = ''`, k.ProjectID, k.ID, timeColumn(&tx.now))
 }

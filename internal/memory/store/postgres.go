@@ -78,7 +78,8 @@ func OpenPostgres(ctx context.Context, url string) (*Store, error) {
 	p.leases = newLeases(&pgConn{server: p, settings: leaseSettings, patience: leaseTime - 2*heartbeat})
 	s.readers = p.pool(maxReaders, readerSettings, readPatience)
 	s.View = View{s.readers, p, newLexicons()}
-	s.writer = newWriter(p, p.pool(postgresWriters, writerSettings, writePatience))
+	s.rights = &sharedRights{next: map[any]*flight{}}
+	s.writer = newWriter(p, p.pool(postgresWriters, writerSettings, writePatience), s.rights)
 	ctx, p.stop = context.WithCancel(context.WithoutCancel(ctx))
 	p.tending.Go(func() { p.tend(ctx, s) })
 	return s, nil

@@ -121,13 +121,14 @@ func fill(t *testing.T, s *store.Store, p string) {
 		err := errors.Join(tx.PutProject(ctx, memory.Project{ID: p, Kind: memory.Shared}, nil), tx.AddRun(ctx, run, memory.Normal), tx.Append(ctx, p, &e))
 		f := memory.Fact{ID: p, ProjectID: p, Agent: "coder", Trust: memory.Normal, SourceID: e.ID}
 		err = errors.Join(err, tx.AddFact(ctx, &f, "word"))
-		return errors.Join(err, tx.IndexEvent(ctx, e, "word"), tx.Dispute(ctx, f, f, memory.Manual),
+		_, failure := tx.Sight(ctx, p, p, e)
+		return errors.Join(err, failure, tx.IndexEvent(ctx, e, "word"), tx.Dispute(ctx, f, f, memory.Manual),
 			tx.AddObservation(ctx, memory.Observation{ID: p, ProjectID: p, RunID: p, LastSeq: e.Seq}, 0, memory.Normal, nil, "word"),
 			tx.MoveHead(ctx, p, memory.Head{}, []memory.Hash{e.Hash()}), tx.PutChoices(ctx, run, memory.Choices{}),
 			tx.PutPlan(ctx, memory.Reader{Project: p}, p, []byte("plan"), nil), tx.Bury(ctx, p, e.Hash()), tx.SetAside(ctx, store.Indexing, e, errors.New("failed")),
 			tx.AddAnswer(ctx, p, store.Answer{}), tx.PutState(ctx, p, memory.State{Key: "k"}), tx.AddTrace(ctx, memory.Trace{ProjectID: p}),
 			tx.PutFileBase(ctx, memory.Reader{Project: p, Dir: "dir"}, store.FileBase{}, store.FileBase{Mark: "{}", Entries: map[string]store.BaseEntry{p: {State: store.Held}}}),
-			tx.AddAudit(ctx, p, memory.Audit{}))
+			tx.AddAudit(ctx, p, memory.Audit{}), tx.PutStamp(ctx, p, e.Hash(), p))
 	}))
 	if s.OnPostgres() {
 		_, _, err := store.Lane{Store: s}.Swap(t.Context(), p, 0, memory.State{Key: "k", Value: []byte("1")}, 0)

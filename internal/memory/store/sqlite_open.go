@@ -36,6 +36,7 @@ var (
 		"foreign_keys(1)",
 		"cache_size(-16384)",           // a batch of an import fits, with the indexes that it touches
 		"secure_delete(1)",             // erased text is overwritten, not just unlinked
+		"wal_autocheckpoint(4000)",     // index pages that change again and again are copied less often
 		"journal_size_limit(16777216)", // the WAL shrinks again after a large write
 	}
 )
@@ -78,7 +79,8 @@ func open(ctx context.Context, path string) (*Store, error) {
 	file := sqliteFile{s.Path, connect(s.Path, url.Values{"_pragma": readerPragmas}), connect(s.Path, url.Values{"_pragma": writerPragmas})}
 	s.readers = sqlitePool(file.reading, maxReaders)
 	s.View = View{s.readers, file, newLexicons()}
-	s.writer = newWriter(file, sqlitePool(file.writing, 1))
+	s.rights = newStampedRights(s.Path)
+	s.writer = newWriter(file, sqlitePool(file.writing, 1), s.rights)
 	return s, nil
 }
 

@@ -30,6 +30,7 @@ type Store struct {
 
 	readers *pool
 	writer  *writer
+	rights  rights
 }
 
 // Close waits for the writes in progress and closes the database.

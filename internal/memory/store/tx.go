@@ -19,6 +19,8 @@ type Tx struct {
 	// spoilt is set once the current write cannot fail without taking the
 	// transaction with it: it has changed something, or a statement has failed.
 	spoilt bool
+	// governed is set once a key, a policy or an agent's trust has changed.
+	governed bool
 
 	heads map[string]*head // of this transaction's projects
 	memos map[memoKey]any  // they outlast it

@@ -59,6 +59,7 @@ func (w *write) claim() bool { return w.claimed.CompareAndSwap(false, true) }
 type writer struct {
 	dialect   dialect
 	conns     *pool
+	rights    rights
 	committed atomic.Pointer[chan struct{}]
 	draining  sync.WaitGroup
 
@@ -67,8 +68,8 @@ type writer struct {
 	closed  bool
 }
 
-func newWriter(d dialect, conns *pool) *writer {
-	w := &writer{dialect: d, conns: conns, waiting: map[string][]*write{}}
+func newWriter(d dialect, conns *pool, r rights) *writer {
+	w := &writer{dialect: d, conns: conns, rights: r, waiting: map[string][]*write{}}
 	w.committed.Store(new(make(chan struct{})))
 	return w
 }
@@ -157,6 +158,9 @@ func (w *writer) commit(ctx context.Context, l *loan, group []*write) (err error
 	}
 	if err := tx.saveHeads(ctx); err != nil {
 		return err
+	}
+	if tx.governed {
+		defer w.rights.changed()
 	}
 	return l.commit(ctx)
 }

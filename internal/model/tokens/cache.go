@@ -3,37 +3,35 @@ package tokens
 import (
 	"hash/maphash"
 	"math/rand/v2"
-	"strings"
 	"sync/atomic"
 )
 
-// At most buckets × ways words of maxCached bytes are held, which is 5 MB.
+// At most buckets × ways words of up to maxCached bytes are held, in 1 MB.
 const (
-	buckets   = 8 << 10
+	buckets   = 32 << 10
 	ways      = 4
 	maxCached = 128
 )
 
-// A cache holds the counts of words, and takes no lock. A word's hash picks its
-// bucket, and a full bucket forgets one at random. The zero cache is empty.
-type cache [buckets][ways]atomic.Pointer[entry]
+// A cache holds the counts of words, and takes no lock. A word is known by 56 bits of
+// its hash, whose seed is secret; the other eight hold the count. A full bucket forgets
+// one at random. The zero cache is empty.
+type cache [buckets][ways]atomic.Uint64
 
-type entry struct {
-	word  string
-	count int
-}
+const countBits = 0xff
 
 var seed = maphash.MakeSeed()
 
-func (c *cache) bucket(word string) *[ways]atomic.Pointer[entry] {
-	return &c[maphash.String(seed, word)%buckets]
+func (c *cache) bucket(word string) (bucket *[ways]atomic.Uint64, mark uint64) {
+	hash := maphash.String(seed, word)
+	return &c[hash%buckets], hash &^ countBits
 }
 
 func (c *cache) get(word string) (count int, ok bool) {
-	bucket := c.bucket(word)
+	bucket, mark := c.bucket(word)
 	for i := range bucket {
-		if e := bucket[i].Load(); e != nil && e.word == word {
-			return e.count, true
+		if entry := bucket[i].Load(); entry&^countBits == mark {
+			return int(entry & countBits), true
 		}
 	}
 	return 0, false
@@ -43,12 +41,11 @@ func (c *cache) put(word string, count int) {
 	if len(word) > maxCached {
 		return
 	}
-	e := &entry{strings.Clone(word), count} // a copy, so as not to hold the whole text
-	bucket := c.bucket(word)
+	bucket, mark := c.bucket(word)
 	for i := range bucket {
-		if bucket[i].CompareAndSwap(nil, e) {
+		if bucket[i].CompareAndSwap(0, mark|uint64(count)) {
 			return
 		}
 	}
-	bucket[rand.N(ways)].Store(e)
+	bucket[rand.N(ways)].Store(mark | uint64(count))
 }
