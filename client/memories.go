@@ -51,6 +51,7 @@ type MemoryChange struct {
 	Category     string `json:"category,omitzero" maxLength:"60"`
 	Kind         string `json:"kind,omitzero" enum:"semantic,episodic,procedural"`
 	ReviewStatus string `json:"review_status,omitzero" enum:"approved,rejected" doc:"For an admin. Approval releases it from quarantine."`
+	IfVersion    int    `json:"if_version,omitzero" doc:"The version that it must still have, so that what is approved is what was read."`
 }
 
 // A MemoryQuery chooses memories. Empty fields match all.

@@ -35,7 +35,7 @@ func (c *call) createMemory(in client.NewMemory) (client.Memory, error) {
 func (c *call) updateMemory(in client.MemoryChange) (client.Memory, error) {
 	fact, err := c.Engine.Amend(c.ctx, c.actor, c.param, engine.Amendment{
 		Statement: memory.Statement{Category: memory.Category(in.Category), Title: in.Title, Content: in.Content},
-		Kind:      memory.FactKind(in.Kind), Review: memory.Review(in.ReviewStatus),
+		Kind:      memory.FactKind(in.Kind), Review: memory.Review(in.ReviewStatus), IfVersion: in.IfVersion,
 	})
 	return memoryOf(fact), err
 }

@@ -46,7 +46,7 @@ func (a *app) reviewWrite(ctx context.Context, c *client.Client, m client.Memory
 		fmt.Fprintln(a.stdout, "It has changed since it was shown:")
 		return a.reviewWrite(ctx, c, now)
 	}
-	if m, err = c.UpdateMemory(ctx, m.ID, client.MemoryChange{ReviewStatus: v.status}); err == nil {
+	if m, err = c.UpdateMemory(ctx, m.ID, client.MemoryChange{ReviewStatus: v.status, IfVersion: m.Version}); err == nil {
 		fmt.Fprintf(a.stdout, "%s\n\n", v.describe(m))
 	}
 	return err

@@ -14,6 +14,8 @@ type Amendment struct {
 	Kind memory.FactKind
 	// Review is Approved, which releases a fact from quarantine, or Rejected.
 	Review memory.Review
+	// IfVersion, unless it is 0, is the version that the fact must still have.
+	IfVersion int
 }
 
 // Amend changes a fact and returns what is live in its place, or the fact if it was
@@ -35,6 +37,9 @@ func (e *Engine) Amend(ctx context.Context, a Actor, id string, c Amendment) (fa
 			if err := a.mayGovern("approve or reject a memory"); err != nil {
 				return err
 			}
+		}
+		if c.IfVersion != 0 && c.IfVersion != f.Version {
+			return memory.Refuse(memory.VersionConflict, "the memory has changed since it was read: it has version %d, not %d", f.Version, c.IfVersion)
 		}
 		d := reworded(f, c.Statement, c.Kind)
 		switch changed := d.Statement != f.Statement || d.Kind != f.Kind; {
