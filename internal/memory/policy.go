@@ -39,6 +39,9 @@ const (
 	Manual    Strategy = "manual" // a person decides
 )
 
+// Waits reports whether a new value has to wait for a decision.
+func (s Strategy) Waits() bool { return s == Manual || s == Judged }
+
 // An AccessRule opens scopes to the agents that match. All are patterns.
 type AccessRule struct {
 	Agent string   `json:"agent"`

@@ -114,7 +114,7 @@ func contest(ctx context.Context, tx *store.Tx, live memory.Fact, d draft) (_ me
 	}
 	strategy, outcome := policy.StrategyFor(d.Claim), memory.Superseded
 	// In quarantine an agent meets only itself, and has nobody to ask.
-	if (strategy == memory.Manual || strategy == memory.Judged) && d.Trust == memory.Normal {
+	if strategy.Waits() && d.Trust == memory.Normal {
 		live.Disputed = true
 		return live, memory.Disputed, tx.Dispute(ctx, live, d.Fact, strategy)
 	}

@@ -15,6 +15,7 @@ func (e *Engine) Erase(ctx context.Context, a Actor, subject string, erase func(
 	if err := a.mayGovern("erase"); err != nil {
 		return gone, err
 	}
+	e.saveTraces(ctx) // or their queries would be stored afterwards
 	err = e.write(ctx, a, func(ctx context.Context, tx *store.Tx, a Actor) (err error) {
 		gone, err = eraseIn(ctx, tx, a, memory.Fact{}, "data.erase", subject, erase)
 		return err
@@ -25,7 +26,13 @@ func (e *Engine) Erase(ctx context.Context, a Actor, subject string, erase func(
 // Forget erases a fact, with its versions and the statements that gave it. An agent
 // may forget only what it alone wrote. The background work takes it out of the files.
 func (e *Engine) Forget(ctx context.Context, a Actor, id string) error {
+	e.Absorb(ctx, a) // or a restatement that is not extracted yet would bring it back
 	err := e.changeFact(ctx, a, id, func(ctx context.Context, tx *store.Tx, a Actor, f memory.Fact) error {
+		if f.Keyed() && f.Trust == memory.Normal && a.policy.StrategyFor(f.Claim).Waits() { // or it could write another value unopposed
+			if err := a.mayGovern("delete a keyed fact whose conflict policy is manual or llm"); err != nil {
+				return err
+			}
+		}
 		_, err := eraseIn(ctx, tx, a, f, "memory.delete", f.ID, func(ctx context.Context, e *store.Erasure) error { return e.Fact(ctx, f.ID) })
 		return err
 	})
@@ -52,6 +59,8 @@ func eraseIn(ctx context.Context, tx *store.Tx, a Actor, about memory.Fact, acti
 	if err != nil {
 		return gone, err
 	}
+	// An agent has no say over the same words outside its own tier and scopes.
+	erasure.Unbarred = !a.Admin && (about.Trust == memory.Quarantine || len(about.Scopes) > 0)
 	if err := erase(ctx, erasure); err != nil {
 		return gone, err
 	}

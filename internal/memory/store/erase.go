@@ -25,6 +25,9 @@ func (v View) Buried(ctx context.Context, project string, h memory.Hash, seq int
 // alone, and counts what went. The text is gone from the files after Scrub.
 type Erasure struct {
 	Counts
+	// Unbarred lets the words of the facts that it erases be extracted or read from a file again.
+	Unbarred bool
+
 	tx      *Tx
 	project string
 }
@@ -61,40 +64,44 @@ func (e *Erasure) steps(ctx context.Context, id string, texts ...string) error {
 // Fact erases every version of a fact, and the statements that only gave it.
 // Conversations that state it stay.
 func (e *Erasure) Fact(ctx context.Context, id string) error {
+	statements, err := all(ctx, e.tx.View, value[string], `
+		SELECT DISTINCT ev.id FROM fact_sources s CROSS JOIN events ev ON ev.id = s.event_id
+		WHERE s.project_id = $1 AND s.fact_id = $2 AND ev.kind IN ('statement', 'fact', 'edit')`, e.project, id)
+	if err == nil {
+		err = e.fact(ctx, id)
+	}
+	for i := 0; err == nil && i < len(statements); i++ {
+		err = e.event(ctx, statements[i])
+	}
+	return err
+}
+
+// fact erases a fact and no event. When it goes with its only source, what others wrote
+// against it stays in the log.
+func (e *Erasure) fact(ctx context.Context, id string) error {
 	versions, err := all(ctx, e.tx.View, factFields, `SELECT `+factColumns+` FROM facts f WHERE +f.project_id = $1 AND f.id = $2`, e.project, id)
 	if err != nil || len(versions) == 0 {
 		return err
 	}
 	e.Facts++
 	for _, f := range versions {
-		if err := errors.Join(e.tx.Bury(ctx, e.project, memory.GistTombstone(f.Gist)), e.tx.Bury(ctx, e.project, memory.IDTombstone(id))); err != nil {
+		if !e.Unbarred {
+			err = e.tx.Bury(ctx, e.project, memory.GistTombstone(f.Gist))
+		}
+		if err := errors.Join(err, e.tx.Bury(ctx, e.project, memory.IDTombstone(id))); err != nil {
 			return err
 		}
-	}
-	statements, err := all(ctx, e.tx.View, value[string], `
-		SELECT DISTINCT ev.id FROM fact_sources s CROSS JOIN events ev ON ev.id = s.event_id
-		WHERE s.project_id = $1 AND s.fact_id = $2 AND ev.kind IN ('statement', 'fact', 'edit')`, e.project, id)
-	if err != nil {
-		return err
 	}
 	err = e.steps(ctx, id,
 		`DELETE FROM conflicts WHERE project_id = $1 AND fact_id = $2`,
 		`DELETE FROM facts WHERE project_id = $1 AND id = $2`,
 		`DELETE FROM fact_sources WHERE project_id = $1 AND fact_id = $2`)
-	if err != nil {
-		return err
-	}
-	for _, event := range statements {
-		if err := e.event(ctx, event); err != nil {
-			return err
-		}
-	}
-	return e.tx.voidPlansQuoting(ctx, memory.FactPrefix+id)
+	return errors.Join(err, e.tx.voidPlansQuoting(ctx, memory.FactPrefix+id))
 }
 
 // event erases an event, and the facts, versions and state that only it gave.
 func (e *Erasure) event(ctx context.Context, id string) error {
-	err := e.each(ctx, e.Fact, `
+	err := e.each(ctx, e.fact, `
 		SELECT DISTINCT s.fact_id FROM fact_sources s INDEXED BY fact_sources_by_event WHERE s.project_id = $1 AND s.event_id = $2 AND NOT EXISTS (
 			SELECT 1 FROM fact_sources o WHERE o.project_id = $1 AND o.fact_id = s.fact_id AND o.event_id <> $2 AND o.version > 0)`, id)
 	if err != nil {
@@ -195,7 +202,7 @@ func (e *Erasure) AllFacts(ctx context.Context) error {
 	if err := e.each(ctx, e.Fact, `SELECT DISTINCT id FROM facts WHERE project_id = $1`); err != nil {
 		return err
 	}
-	return e.each(ctx, e.event, `SELECT id FROM events WHERE project_id = $1 AND kind = 'statement'`) // not extracted yet
+	return e.each(ctx, e.event, `SELECT id FROM events WHERE project_id = $1 AND kind IN ('statement', 'fact', 'edit')`) // that no fact cites
 }
 
 // Everything erases all of the project's memory. Its keys, agents, policy, audit
