@@ -49,7 +49,7 @@ type distilling struct {
 	analyzer *recall.Analyzer
 
 	made    map[string]noted // by the id of an observation that is not condensed yet
-	pending []effect
+	pending []func(context.Context, *store.Tx) error
 }
 
 // noted are notes with the events that they cover, less their text.

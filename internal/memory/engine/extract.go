@@ -21,7 +21,7 @@ func (e *Engine) extract(ctx context.Context, event memory.Event) (effect, error
 // extractStatement makes one fact of all that an agent asked to have remembered.
 func extractStatement(event memory.Event) effect {
 	if event.Settled || blank(event.Text) {
-		return nil
+		return effect{}
 	}
 	var d draft
 	switch s := curate.Describe(event.Text); {
@@ -32,10 +32,10 @@ func extractStatement(event memory.Event) effect {
 	default:
 		d = exactDraft(s, memory.Claim{})
 	}
-	return func(ctx context.Context, tx *store.Tx) error {
+	return effect{key: d.Key, store: func(ctx context.Context, tx *store.Tx) error {
 		_, _, err := assert(ctx, tx, d.from(event, "written"))
 		return err
-	}
+	}}
 }
 
 func rulesIn(event memory.Event) []memory.Statement {
@@ -49,18 +49,18 @@ func rulesIn(event memory.Event) []memory.Statement {
 func (e *Engine) extractRules(ctx context.Context, event memory.Event) (effect, error) {
 	rules := rulesIn(event)
 	if len(rules) == 0 || event.ProjectID == Unassigned.Project.ID {
-		return nil, nil
+		return effect{}, nil
 	}
 	run, err := e.Store.Run(ctx, overseer(event.ProjectID), event.RunID)
 	if settings, _ := e.Settings.For(run.Dir); err != nil || !settings.Knowledge.Enabled {
-		return nil, err
+		return effect{}, err
 	}
 	// What was erased comes back only if a person says it afterwards.
 	since := event.Seq
 	if event.Replayed {
 		since = 0
 	}
-	return func(ctx context.Context, tx *store.Tx) error {
+	return effect{store: func(ctx context.Context, tx *store.Tx) error {
 		for _, rule := range rules {
 			d := newDraft(rule).from(event, "stated in a conversation").in(run.Dir)
 			buried, err := tx.Buried(ctx, d.ProjectID, memory.GistTombstone(d.Gist), since)
@@ -72,7 +72,7 @@ func (e *Engine) extractRules(ctx context.Context, event memory.Event) (effect, 
 			}
 		}
 		return nil
-	}, nil
+	}}, nil
 }
 
 // indexer returns the step that makes the turns of conversations searchable, for one
@@ -81,9 +81,9 @@ func indexer() step {
 	analyzer := new(recall.Analyzer)
 	return func(_ context.Context, event memory.Event) (effect, error) {
 		if !event.Kind.IsTurn() || event.Origin == memory.FromClient || event.Origin == memory.FromLore {
-			return nil, nil
+			return effect{}, nil
 		}
 		terms := analyzer.Index(event.Plain())
-		return func(ctx context.Context, tx *store.Tx) error { return tx.IndexEvent(ctx, event, terms) }, nil
+		return effect{store: func(ctx context.Context, tx *store.Tx) error { return tx.IndexEvent(ctx, event, terms) }}, nil
 	}
 }

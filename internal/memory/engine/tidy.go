@@ -54,7 +54,7 @@ func (e *Engine) prune(ctx context.Context, p memory.Project) error {
 			return err
 		}
 		e.unscrubbed.Store(true)
-		giveWay(ctx, time.Since(began)/3)
+		e.giveWay(ctx, time.Since(began))
 	}
 	return errors.Join(ctx.Err(), e.Store.Write(ctx, p.ID, func(ctx context.Context, tx *store.Tx) error { return tx.DropTraces(ctx, p.ID, before) }))
 }

@@ -34,9 +34,12 @@ func (e *Engine) wrote() {
 }
 
 // An effect stores what one event adds.
-type effect func(context.Context, *store.Tx) error
+type effect struct {
+	store func(context.Context, *store.Tx) error // nil if that is nothing
+	key   string                                 // of the fact that it asserts, if that is known
+}
 
-// A step works out an event's effect, which may be nil, outside any transaction.
+// A step works out an event's effect, outside any transaction.
 type step func(context.Context, memory.Event) (effect, error)
 
 // Extract brings every project's facts up to date with its log.
@@ -52,7 +55,7 @@ func (e *Engine) catchUp(ctx context.Context, work store.Work, only string) erro
 			do = indexer()
 		}
 		for done := int64(-1); done < project.LastSeq; {
-			began, writes := time.Now(), e.writes.Load()
+			began := time.Now()
 			batch, err := e.Store.NextBatch(ctx, overseer(project.ID), work, batchEvents, batchBytes)
 			if err != nil {
 				return err
@@ -63,20 +66,27 @@ func (e *Engine) catchUp(ctx context.Context, work store.Work, only string) erro
 			if work == store.Extracting && len(batch.Events) > 0 {
 				e.extracted(batch.Events[0])
 			}
-			if len(batch.Events) >= batchEvents/4 && e.writes.Load()-writes > batchEvents/16 {
-				giveWay(ctx, time.Since(began))
+			if len(batch.Events) >= batchEvents/4 {
+				e.giveWay(ctx, time.Since(began))
 			}
 		}
 		return nil
 	})
 }
 
-// giveWay keeps work that has fallen behind a flood of writes to a quarter of the
-// time, so that the writers, who are waiting, come first.
-func giveWay(ctx context.Context, worked time.Duration) {
-	select {
-	case <-time.After(3 * worked):
-	case <-ctx.Done():
+// giveWay pauses for as long as writes flood in, since their writers are waiting. It
+// leaves the work a fifth of the time at the least.
+func (e *Engine) giveWay(ctx context.Context, worked time.Duration) {
+	const slice, flood = 10 * time.Millisecond, 8 // writes in a slice
+	for until := time.Now().Add(4 * worked); e.writes.Load() > 0 && time.Now().Before(until); {
+		before := e.writes.Load()
+		select {
+		case <-time.After(slice):
+		case <-ctx.Done():
+		}
+		if e.writes.Load()-before < flood {
+			return
+		}
 	}
 }
 
@@ -96,19 +106,26 @@ func (e *Engine) apply(ctx context.Context, work store.Work, batch store.Batch, 
 }
 
 func setAside(work store.Work, event memory.Event, cause error) effect {
-	return func(ctx context.Context, tx *store.Tx) error { return tx.SetAside(ctx, work, event, cause) }
+	return effect{store: func(ctx context.Context, tx *store.Tx) error { return tx.SetAside(ctx, work, event, cause) }}
 }
 
 // commit finds an effect that fails by halving the batch.
 func (e *Engine) commit(ctx context.Context, work store.Work, batch store.Batch, effects []effect) (done int64, err error) {
+	var keys []string
+	for _, effect := range effects {
+		if effect.key != "" {
+			keys = append(keys, effect.key)
+		}
+	}
 	write := func(ctx context.Context, tx *store.Tx) error {
 		moved, err := tx.Advance(ctx, work, batch)
 		if done = batch.From; !moved {
 			return err
 		}
+		err = tx.Expect(ctx, batch.Project, keys)
 		for i := 0; err == nil && i < len(effects); i++ {
-			if effects[i] != nil {
-				err = effects[i](ctx, tx)
+			if effects[i].store != nil {
+				err = effects[i].store(ctx, tx)
 			}
 		}
 		done = batch.To

@@ -21,6 +21,7 @@ type Tx struct {
 	spoilt bool
 	// governed is set once a key, a policy or an agent's trust has changed.
 	governed bool
+	vacant   map[string]bool // keys that the current write knows to be free
 
 	heads map[string]*head // of this transaction's projects
 	memos map[memoKey]any  // they outlast it

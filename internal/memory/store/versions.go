@@ -49,6 +49,7 @@ func (tx *Tx) insertVersion(ctx context.Context, f *memory.Fact, terms string) e
 		return err
 	}
 	h.revision++
+	delete(tx.vacant, f.Key)
 	f.CreatedAt, f.LastSeq = tx.now, f.Seq
 	f.Kind, f.Review = cmp.Or(f.Kind, memory.Semantic), cmp.Or(f.Review, memory.AutoApproved)
 	err = tx.exec(ctx, `
@@ -105,10 +106,28 @@ func (tx *Tx) End(ctx context.Context, f memory.Fact, status memory.Status) erro
 // key, among its scopes and in its tier. If the project has none, it may be an entry
 // of the file in f's Dir, or else in the main worktree.
 func (tx *Tx) Incumbent(ctx context.Context, f memory.Fact) (memory.Fact, error) {
+	if tx.vacant[f.Key] {
+		return memory.Fact{}, memory.ErrNotFound
+	}
 	return one(ctx, tx.View, factFields, `SELECT `+factColumns+` FROM facts f INDEXED BY facts_one_live_key
 		WHERE f.project_id = $1 AND f.key = $2 AND f.scopes = $3 AND f.trust = $4 AND CASE WHEN f.trust = 'normal' THEN TRUE ELSE f.agent = $5 END AND f.status = 'live'
 		AND (f.worktree = '' OR f.worktree = coalesce(nullif($6, ''), (SELECT path FROM projects WHERE id = $1))) ORDER BY f.worktree, f.id LIMIT 1`,
 		f.ProjectID, f.Key, scopesColumn(&f.Scopes), string(f.Trust), f.Agent, f.Dir)
+}
+
+// Expect finds, in one query, the keys that no live fact has, which spares Incumbent one
+// for each. It holds for the rest of a write that makes facts live only by adding them.
+func (tx *Tx) Expect(ctx context.Context, project string, keys []string) error {
+	if len(keys) < 2 {
+		return nil
+	}
+	tx.vacant = make(map[string]bool, len(keys))
+	for _, key := range keys {
+		tx.vacant[key] = true
+	}
+	var a args
+	text := `SELECT f.key FROM facts f INDEXED BY facts_one_live_key WHERE f.project_id = ` + a.add(project) + ` AND f.status = 'live' AND ` + among(&a, "f.key", keys)
+	return each(ctx, tx.View, value[string], func(key string) { delete(tx.vacant, key) }, text, a...)
 }
 
 // Shared reports whether anyone but the agent has stated, changed or disputed a fact.

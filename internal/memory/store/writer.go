@@ -151,7 +151,7 @@ func (w *writer) commit(ctx context.Context, l *loan, group []*write) (err error
 	tx := &Tx{conn: l.conn, now: time.Now(), heads: map[string]*head{}, memos: l.memos}
 	tx.View = View{on: tx, dialect: w.dialect}
 	for _, write := range group {
-		tx.project, tx.spoilt = write.project, false
+		tx.project, tx.spoilt, tx.vacant = write.project, false, nil
 		if write.err = attempt(ctx, tx, write.fn); write.err != nil && tx.spoilt {
 			return write.err
 		}
