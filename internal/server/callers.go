@@ -39,6 +39,9 @@ type foundPlace struct {
 // placeLifetime is how soon a change to a repository's remote is noticed.
 const placeLifetime = 10 * time.Second
 
+// checkPatience is how long a proxied request waits for a database that is silent.
+const checkPatience = 2 * time.Second
+
 func newCallers(e *engine.Engine, ownKey string, loopback bool) *callers {
 	c := &callers{engine: e, ownKey: ownKey, loopback: loopback}
 	c.good, _ = lru.New[string, engine.Actor](1024) // the sizes are valid
@@ -74,19 +77,18 @@ func (c *callers) open(ctx context.Context) (bool, error) {
 	return !keyed, err
 }
 
-// holder returns the holder of the request's key, or nil for the owner. With
+// holder returns the holder of a key, or nil for the owner. With
 // store.ErrUnavailable, it is who the caller was when the store could last be read.
-func (c *callers) holder(r *http.Request) (*engine.Actor, error) {
-	secret := credential(r)
+func (c *callers) holder(ctx context.Context, secret string) (*engine.Actor, error) {
 	if secret == "" {
-		if open, err := c.open(r.Context()); open {
+		if open, err := c.open(ctx); open {
 			return nil, unavailable(err)
 		}
 		return nil, memory.Refuse(memory.Unauthorized, "this server needs a key: `lore keys create` makes one, and `lore run` gives its agent one")
 	} else if c.isOwnKey(secret) {
 		return nil, nil
 	}
-	a, err := c.engine.Authenticate(r.Context(), secret)
+	a, err := c.engine.Authenticate(ctx, secret)
 	last, known := c.good.Get(secret)
 	switch {
 	case errors.Is(err, memory.ErrNotFound):
@@ -97,7 +99,9 @@ func (c *callers) holder(r *http.Request) (*engine.Actor, error) {
 	case err != nil:
 		return nil, memory.Refuse(memory.Unavailable, "the key cannot be checked, since the database cannot be read")
 	case !known:
-		c.engine.KeyUsed(a.Key)
+		if c.engine.KeyUsed(a.Key); !a.Local {
+			c.keyed.Store(true) // or an outage would find the server open
+		}
 	}
 	c.good.Add(secret, a)
 	return &a, nil
@@ -112,7 +116,13 @@ func unavailable(err error) error {
 
 // ofGateway is the caller of a proxied request, which goes on without the store.
 func (c *callers) ofGateway(r *http.Request) (gateway.Caller, error) {
-	a, err := c.holder(r)
+	ctx, secret := r.Context(), credential(r)
+	if c.engine.Shared && (secret == "" || c.good.Contains(secret)) { // there is a last answer
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, checkPatience)
+		defer cancel()
+	}
+	a, err := c.holder(ctx, secret)
 	if errors.Is(err, store.ErrUnavailable) {
 		err = nil
 	}
@@ -125,7 +135,7 @@ func (c *callers) ofGateway(r *http.Request) (gateway.Caller, error) {
 // ofAPI is the caller of the coordination API. A key fixes the project, and an agent's
 // key the agent. Otherwise the headers name them.
 func (c *callers) ofAPI(r *http.Request) (a engine.Actor, err error) {
-	holder, err := c.holder(r)
+	holder, err := c.holder(r.Context(), credential(r))
 	if err != nil {
 		return a, err
 	} else if holder != nil {

@@ -152,3 +152,16 @@ func TestAFrozenNodeLosesItsLeaseAndALiveOneKeepsIt(t *testing.T) {
 		t.Error("it cannot be taken again")
 	}
 }
+
+func TestALookupKeepsItsDeadlineWhileTheServerIsFrozen(t *testing.T) {
+	t.Parallel()
+	server := servertest.Postgres(t)
+	s := openPostgres(t, server.URL)
+	must(t, server.Freeze())
+	defer server.Thaw()
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	if _, err := s.Position(ctx, project); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("it did not end with its context: %v", err)
+	}
+}

@@ -82,10 +82,14 @@ func all[T any](ctx context.Context, v View, fields func(*T) []any, text string,
 	return list, nil
 }
 
-// one is all for a query that should match exactly one row. It is not interrupted:
-// watching ctx would cost more than such a lookup.
+// one is all for a query that should match exactly one row. Watching ctx would cost
+// more than such a lookup, so only a deadline is kept, and only by a server, which can hang.
 func one[T any](ctx context.Context, v View, fields func(*T) []any, text string, args ...any) (row T, err error) {
-	list, err := all(context.WithoutCancel(ctx), v, fields, text, args...)
+	_, remote := v.dialect.(*postgres)
+	if _, timed := ctx.Deadline(); !timed || !remote {
+		ctx = context.WithoutCancel(ctx)
+	}
+	list, err := all(ctx, v, fields, text, args...)
 	switch {
 	case err != nil:
 		return row, err
