@@ -45,7 +45,8 @@ type inquiry struct {
 	modified  time.Time
 	last, now mark
 
-	pasts map[string]past // by commit
+	pasts  map[string]past            // by commit
+	listed map[string]map[string]bool // the identities in a version of the file, by its text
 }
 
 // A past is the file's history since a commit.
@@ -73,10 +74,7 @@ func (q *inquiry) reading(ctx context.Context, base store.FileBase) engine.FileR
 		r.Mislaid = r.Move == gitrepo.Stayed && q.now.Commit == q.last.Commit
 		return r
 	}
-	present := map[string]bool{}
-	for _, e := range r.Entries {
-		present[e.Identity()] = true
-	}
+	present := identities(r.Entries)
 	for id, e := range base.Entries {
 		switch {
 		case present[id] || e.Known == 0:
@@ -94,6 +92,27 @@ func entriesOf(f *File) (entries []engine.FileEntry) {
 		entries = append(entries, engine.FileEntry(e))
 	}
 	return entries
+}
+
+func identities(entries []engine.FileEntry) map[string]bool {
+	all := map[string]bool{}
+	for _, e := range entries {
+		all[e.Identity()] = true
+	}
+	return all
+}
+
+// holds reports whether a version of the file has an entry. A marker whose text was
+// deleted is none, unless the version cannot be read and markers are all there is to go by.
+func (q *inquiry) holds(version []byte, id string) bool {
+	if q.listed[string(version)] == nil {
+		file, err := Parse(version)
+		if err != nil {
+			return bytes.Contains(bytes.ToLower(version), bytes.ToLower([]byte(id)))
+		}
+		q.listed[string(version)] = identities(entriesOf(file))
+	}
+	return q.listed[string(version)][id]
 }
 
 func (q *inquiry) move(ctx context.Context) gitrepo.Move {
@@ -127,7 +146,7 @@ func (q *inquiry) absence(ctx context.Context, id string, held mark, move gitrep
 	if move == gitrepo.Stayed && held.Commit == q.now.Commit {
 		return engine.Deleted
 	}
-	holds := func(version []byte) bool { return bytes.Contains(bytes.ToLower(version), bytes.ToLower([]byte(id))) }
+	holds := func(version []byte) bool { return q.holds(version, id) }
 	sameBranch := held.Branch == q.now.Branch && held.Branch != ""
 	switch p := q.since(ctx, held.Commit); {
 	case !p.descends:

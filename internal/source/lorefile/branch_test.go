@@ -174,6 +174,19 @@ func TestClonesConverge(t *testing.T) {
 	a.holds(redis, "Never commit to main.", "Prefer small commits.", pnpm, curl)
 }
 
+func TestATeammatesDeletionThatLeavesTheMarker(t *testing.T) {
+	a, b := clones(t)
+	a.remember(ci)
+	converged(a, b)
+	for line := range strings.Lines(b.text()) {
+		if strings.Contains(line, ci) {
+			b.edit(line, "")
+		}
+	}
+	converged(a, b)
+	a.knows(redis, "Never commit to main.", "Prefer small commits.")
+}
+
 func TestTeammatesDuplicatesMerge(t *testing.T) {
 	for _, theirs := range []string{pnpm, "always use pnpm"} {
 		t.Run(theirs, func(t *testing.T) {

@@ -141,7 +141,7 @@ func (j *job) run(ctx context.Context) error {
 		j.seen.Store(dir, seen)
 		return broken
 	}
-	q := inquiry{tree: j.tree, file: file, modified: seen.file.time(), last: last, now: now.of(file), pasts: map[string]past{}}
+	q := inquiry{tree: j.tree, file: file, modified: seen.file.time(), last: last, now: now.of(file), pasts: map[string]past{}, listed: map[string]map[string]bool{}}
 	r := q.reading(ctx, base)
 	r.Mislaid = r.Mislaid && j.access != none
 	r.Tidy, r.Restore = r.Tidy && j.access >= writing, j.access == restoring
