@@ -72,9 +72,13 @@ func (x *exchange) confirm(command string) string {
 		if !x.settings.Knowledge.Enabled {
 			return "nothing is learned here, since knowledge.enabled is false."
 		}
-		e := x.engine
+		e, files, place := x.engine, x.files, x.actor.Place
 		e.Refiner.Urge(x.run.RootID)
-		x.wait(e.Defer(func(ctx context.Context) error { return errors.Join(e.Extract(ctx), e.Curate(ctx, true)) }))
+		x.wait(e.Defer(func(ctx context.Context) error {
+			err := errors.Join(e.Extract(ctx), e.Curate(ctx, true))
+			_ = files.Sync(ctx, place) // it reports its own failure
+			return err
+		}))
 		return "this conversation has been curated. `lore data list knowledge` shows what is known, and `lore review` what is proposed."
 	case warmOff:
 		return "cache warming is off for this conversation."

@@ -91,6 +91,18 @@ func TestAStatedPreferenceGrowsSurerAndThenChanges(t *testing.T) {
 	})
 }
 
+func TestARuleIsTakenBack(t *testing.T) {
+	eachScenario(t, func(t *testing.T, s *scenario) {
+		const rule, repeal = "Always sign commits.", "You don't need to sign commits anymore."
+		s.talk("> "+rule, "< Noted.", "> You don't need to watch the build anymore.")
+		s.wantFacts(rule)
+		s.talk("> " + repeal)
+		s.wantFacts(repeal)
+		s.talk("> " + rule)
+		s.wantFacts(rule)
+	})
+}
+
 func TestACorrectionThatRecursIsAnImplicitPreference(t *testing.T) {
 	eachScenario(t, func(t *testing.T, s *scenario) {
 		s.talk("> Add a helper.", "< Added, with comments.", "> no, don't add comments", "< Added again, with comments.", "> don't add comments")
@@ -100,6 +112,14 @@ func TestACorrectionThatRecursIsAnImplicitPreference(t *testing.T) {
 		if facts := s.list(""); len(facts) != 1 || facts[0].Category != memory.Pattern || !strings.Contains(s.talk("> Hello."), "add comments") {
 			t.Errorf("%+v", facts)
 		}
+	})
+}
+
+func TestAFixThatIsReversedReplacesItsGotcha(t *testing.T) {
+	eachScenario(t, func(t *testing.T, s *scenario) {
+		s.talk("> Test.", "$ npm test => sh: npm: command not found", "$ pnpm test => 4 passed")
+		s.talk("> Test again.", "$ pnpm test => sh: pnpm: command not found", "$ npm test => 4 passed")
+		s.wantFacts("`pnpm test` failed (command not found); `npm test` worked.")
 	})
 }
 
@@ -208,6 +228,9 @@ func TestTheCuratorWaitsForAPauseOrAFewTurns(t *testing.T) {
 	fix("mypy")
 	s.Ask(c, "/lore:curate")
 	want(2, "when asked")
+	if !strings.Contains(s.file(), "mypy") {
+		t.Errorf("when asked, the file is\n%s", s.file())
+	}
 	fix("ruff")
 	want(2, "at once")
 	loretest.WriteFile(t, s.Env.ConfigFile, `{"curator": {"idleSeconds": 0}}`)

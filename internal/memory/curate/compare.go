@@ -10,6 +10,9 @@ import (
 // the old one no longer holds and says nothing else worth keeping. Rules with
 // different qualifiers stand side by side.
 func Replaces(next, old string) bool {
+	if reverses(next, old) {
+		return true
+	}
 	was, ok := onlySentence(old)
 	if !ok || len(next) > maxRule {
 		return false
@@ -20,7 +23,7 @@ func Replaces(next, old string) bool {
 			return false
 		}
 		after := gist(s.withoutReason())
-		return changesOneChoice(after, before) || overturns(positions(after), positions(before))
+		return lifts(after, before) || lifts(before, after) || changesOneChoice(after, before) || overturns(positions(after), positions(before))
 	})
 }
 
@@ -65,7 +68,7 @@ func overturns(next, old []position) bool {
 
 func (old position) isOverturnedBy(next position) bool {
 	switch {
-	case next.verb != old.verb || next.qualifier != old.qualifier || next.against && old.against:
+	case next.verb != old.verb || !next.covers(old) && !old.covers(next) || next.against && old.against:
 		return false
 	case next.against:
 		return strings.EqualFold(next.thing, old.thing) || next.thing == unnumbered(old.thing)
@@ -100,6 +103,9 @@ func changesOneChoice(next, old string) bool {
 	previous, forbids := a[i-1], slices.Contains(a[:i], "never") || slices.Contains(a[:i], "not")
 	conditional := slices.ContainsFunc(a[:i], conditions.has)
 	if isNumber(a[i]) && isNumber(b[i]) {
+		if i > 1 && a[i-2] == "listen" && previous == "on" {
+			previous = "port"
+		}
 		return bounds.has(previous) && !conditional || !forbids && !labels.has(previous) && (!conditional || previous == "port")
 	}
 	isLanguage := previous == "in" && a[0] == "write"

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/curate"
 )
 
@@ -24,6 +25,15 @@ func TestReplaces(t *testing.T) {
 		{"We use valibot now, not zod", "We decided to use Zod."},
 		{"Always use yup", "Use zod, not yup"},
 		{"Never use tabs", "Always use tabs"},
+		{"We decided to drop Redis.", "We decided to use Redis."},
+		{"Use flake8 for linting", "Use ruff for linting"},
+		{"Use ruff for formatting", "Always use black"},
+		{"Stop using ruff", "Use ruff for linting"},
+		{"The API listens on 9090.", "The API listens on 8080."},
+		{"You can push to main.", "Never push to main."},
+		{"You are allowed to push to main.", "Don't push to main."},
+		{"Never push to main.", "You can push to main."},
+		{"Always sign commits", "You no longer need to sign commits"},
 		{"Always squash commits", "Don't squash commits."},
 		{"Use spaces for indentation", "Use tabs for indentation"},
 		{"Indent with 2 spaces", "Always use tabs"},
@@ -52,6 +62,10 @@ func TestReplaces(t *testing.T) {
 		{"We use bun now, not pnpm", "Always use pnpm. Commit the lockfile."},
 		{"We use bun now, not pnpm", "Use pnpm; never commit node_modules"},
 		{"Always use uv", pnpm},
+		{"You can use bun", pnpm},
+		{"Use black for formatting", "Use ruff for linting"},
+		{"Use ruff for linting", "Use black for formatting"},
+		{"Always use prettier", "Use biome for linting"},
 		{"Always use vitest", "Always use pytest"},
 		{"Use bun for now", pnpm},
 		{"Should we use bun?", pnpm},
@@ -78,15 +92,40 @@ func TestAChangeSaidInChatIsARuleThatReplaces(t *testing.T) {
 		"We use bun now, not pnpm", "switch from pnpm to bun", "no, use bun instead of pnpm", "stop using pnpm", "we no longer use pnpm",
 		"Thanks. We've moved from pnpm to bun. Install the packages.", "let's switch to bun", "We're using bun now.", "use bun now",
 		"Don't use pnpm anymore", "we replaced pnpm with bun", "We stopped using pnpm.", "From now on, use bun.", "we dropped pnpm",
+		"We are back to bun.", "we switched back to bun", "Let's go back to bun.", "Change of plan: use bun from now on.", "We use bun again.",
+		"Forget pnpm, we use bun now.", "Scratch that, always use bun.", "Always use yarn. Scratch that, always use bun.",
+		"Our package manager is now bun.", "From now on use bun for everything.", "We moved to bun last week, so use that from now on.",
 	} {
 		got := curate.Rules(text)
 		if len(got) != 1 || !got[0].Category.IsRule() || !curate.Replaces(got[0].Content, "Always use pnpm here") {
 			t.Errorf("Rules(%q) = %q", text, got)
 		}
 	}
-	for _, text := range []string{"switch from main to dev", "use a set instead of a list", "stop using the cache", "use bun instead of pnpm for this", "switch to bun?"} {
+	for _, text := range []string{"switch from main to dev", "use a set instead of a list", "stop using the cache", "use bun instead of pnpm for this", "switch to bun?",
+		"Let's go back to main.", "go back to tabs", "Our linter is broken.", "Forget it, use a map."} {
 		if got := curate.Rules(text); got != nil {
 			t.Errorf("Rules(%q) = %q", text, got)
+		}
+	}
+}
+
+func TestRepeals(t *testing.T) {
+	for text, want := range map[string]bool{
+		"You don't need to run the tests before committing anymore.":         true,
+		"Thanks. You no longer have to run tests before committing.":         true,
+		"ok, no need to run the tests before committing any more":            true,
+		"Don't run the tests before committing anymore, because CI does.":    true,
+		"We no longer run tests before committing.":                          true,
+		"You don't need to run the tests before committing.":                 false,
+		"You don't need to run the tests anymore.":                           false,
+		"We no longer run tests before committing?":                          false,
+		"> You don't need to run the tests before committing anymore.\nWhy?": false,
+	} {
+		got := slices.ContainsFunc(curate.Repeals(text), func(s memory.Statement) bool {
+			return curate.Replaces(s.Content, "Always run the tests before committing.")
+		})
+		if got != want {
+			t.Errorf("%q repeals the rule: %v", text, got)
 		}
 	}
 }
@@ -97,6 +136,9 @@ func TestRestates(t *testing.T) {
 		{"Never use pnpm", "Don't use pnpm here.", "We no longer use pnpm"},
 		{"Use pnpm, not npm", "Use pnpm instead of npm", "I prefer pnpm over npm"},
 		{"Use npm, not pnpm"},
+		{"Use ruff for linting"},
+		{"Use ruff for formatting"},
+		{"You don't need to use pnpm"},
 		{"Use pnpm 9"},
 		{"Use pnpm 10"},
 		{"Use pnpm in web/"},

@@ -44,6 +44,7 @@ func allStated(passages []passage) []memory.Statement {
 				return rules // what follows shapes one answer, or is the text to work on
 			case afterRule && retraction.in(s.masked):
 				rules = rules[:len(rules)-1]
+				rule, ok = stated(s, false) // another may take its place
 			case p.body != "" && strings.HasSuffix(s.text, ":"):
 				rule, ok = statedWithBody(s, p.body)
 			default:

@@ -20,7 +20,7 @@ var categories = []struct {
 	{memory.Decision, lazy(
 		`\b(?:decided|decision|agreed|settled on|standardi[sz]ed on|chosen?|opted|(?:going|sticking) with|(?:switched|migrated|moved) (?:from|to|away|off))\b`,
 		`^(?:switch|migrate|move) (?:from|to) `, `^replace \S+ with `, `^we(?:'ve| have)? (?:dropped|replaced|stopped using) `, `^we(?:'re| are) (?:now using|on|using) `,
-		`^we(?:'re| are) (?:switching|migrating) from `,
+		`^we(?:'re| are) (?:switching|migrating) from `, `^our `+toolKind+` is `, `^(?:switch|move) back to `,
 		`^(?:`+inProject+`,? )?(?:we|(?:this|our) `+place+`) (?:only |now |no longer |don'?t |do not )?uses?\b`,
 		`[决決]定|我们使?用|にしました|ことにした|決め`)},
 	{memory.Preference, lazy(`^`+command, `^(?:i|we|my|you|let'?s|always|never|whenever|please)\b`, `\b(?:prefer\w*|convention|policy)\b`,

@@ -51,7 +51,8 @@ func englishClause(s sentence, lasting bool) (sentence, bool) {
 	return s, (isRule && !complaint.in(words) || isNote) && lasts(words)
 }
 
-var toolChange = lazy(`^(?:let'?s |we(?:'ve| have|'re| are)? )?(?:use .+ (?:instead of|rather than|not|now)\b|(?:switch|migrat|mov|replac|dropp)\w* |stop using |(?:do not|don'?t) use .+ any ?more)`)
+var toolChange = lazy(`^(?:let'?s |we(?:'ve| have|'re| are)? )?(?:use .+ (?:instead of|rather than|not|now)\b|(?:switch|migrat|mov|replac|dropp)\w* |stop using |(?:do not|don'?t) use .+ any ?more)`,
+	`^(?:let'?s go|we went|we(?:'ve| have) gone|we(?:'re| are)(?: going)?) back (?:to|on) `, `^our `+toolKind+` is `)
 
 // changesTool reports whether a sentence gives up a well-known tool or style, or
 // takes one up "now". The same words about anything else are one task.

@@ -131,6 +131,18 @@ func explain(failure deed, between []deed, success deed) (Finding, bool) {
 	return f, true
 }
 
+// swap captures the commands of a gotcha in which one worked in place of another.
+var swap = lazy("^`([^`]+)` failed[^;]*; `([^`]+)` worked\\.$")
+
+// reverses reports whether two gotchas each have the other's cure as their failure.
+func reverses(next, old string) bool {
+	if !swap.in(next) || !swap.in(old) {
+		return false
+	}
+	a, b := swap().FindStringSubmatch(next), swap().FindStringSubmatch(old)
+	return a[1] == b[2] && a[2] == b[1]
+}
+
 // remedies returns the set-up steps and the edited settings among the deeds, and
 // cites them in f. It reports false if anything else may have been the cure.
 func remedies(failure deed, between []deed, f *Finding) (steps []run, files []string, ok bool) {

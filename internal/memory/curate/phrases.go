@@ -8,6 +8,10 @@ const (
 	you       = `(?:(?:you|we) (?:should|must|need to|have to|are to) |i (?:want|need|expect|would like) you to |i'd like you to |(?:make|be) sure (?:to|you|that you|we) |remember to |try to )`
 	recurring = `(?:before|after) (?:every|each|any) (?:commit|push|pr|pull request|release|merge|deploy|change)\b`
 	prose     = `(?:text|passage|paragraph|sentence|article|essay|e-?mail)s?`
+	// turnabout announces that something said before no longer holds.
+	turnabout = `(?:change of plans?|correction|on second thoughts?|i(?:\x00?'\x00?ve| have)? changed my mind|scratch that|forget (?:about )?[\w.]+)`
+	// toolKind is a job for which a project has one tool.
+	toolKind = `(?:package manager|test runner|test framework|formatter|linter|bundler|build tool)`
 	// artefact is a kind of thing that a project keeps making.
 	artefact = `(?:code|function|method|class(?:es)?|module|component|endpoint|route|service|file|folder|test|commit|pr|pull request|message|error|log|comment|doc|name|variable|import|timestamp|date|id|secret|quer(?:y|ies)|table|migration)s?\b`
 	pause    = `[\s,:;.!—–-]+`
@@ -16,7 +20,7 @@ const (
 // What comes before a rule and is no part of it.
 var (
 	filler = lazy(`^(?:also|and|but|so|oh|ok|okay|hey|hi|well|actually|btw|by the way|fyi|just so you know|please|pls|again|great|good|thanks|thank you|yes|yeah|nope|right|ps|p\.s|one more thing|heads up|important|note that)`+pause,
-		`^(?:no|note|reminder)\s*[,:—–-]\s*`, `^\*\*\w+(?::\*\*|\*\*:)\s+`, `^\p{So}\s*`)
+		`^(?:no|note|reminder)\s*[,:—–-]\s*`, `^`+turnabout+`\s*(?:[,:;—–]|- )\s*`, `^\*\*\w+(?::\*\*|\*\*:)\s+`, `^\p{So}\s*`)
 	// rememberIntro asks to keep any statement, whatever its form.
 	rememberIntro = lazy(`^(?:(?:i want you to |always |just )?remember|keep in mind|bear in mind|don\x00?'?\x00?t forget|never forget)(?: that\s+|(?: this)?\s*[:,—–-]\s*)`,
 		`^(?:for future reference|for the record|note for (?:the )?future|note to self)`+pause,

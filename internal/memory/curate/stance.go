@@ -18,7 +18,7 @@ var (
 	// here says that a rule holds in this project and from now on, as all do.
 	here = lazy(`(?:^|,? )(?:(?:in|for|on|across|throughout|within) (?:this|our|the) (?:repo|repository|project|codebase|code base)|`+onward+
 		`|here|now|nowadays|any ?more|everywhere|these days|at all times|after all)(?:[.!]*$|,)`, `^(?:`+inProject+`|`+onward+`|here|now) `)
-	because = lazy(`,? (?:because|since)\b`, `(?:[,;]| [—–-]) (?:as it|it\x00?'\x00?s|it is|which is|they are) `)
+	because = lazy(`,? (?:because|since)\b`, `(?:[,;]| [—–-]) (?:as it|it\x00?'\x00?s|it is|which is|they are) `, `, so (?:please )?use (?:it|that)\b`)
 )
 
 // rewrites bring the keys of rules to the forms "use X", "never use X" and
@@ -27,15 +27,19 @@ var rewrites = []struct {
 	from pattern
 	to   string
 }{
+	{lazy(`^(?:we |i )?(?:have )?(?:decided|agreed) to (?:drop|ditch) `), "never use "},
+	{lazy(`^our (` + toolKind + `) is (?:now )?(\S+)$`), "use $2 for $1"},
 	{lazy(`^(?:(?:decision:|no,|we|i|you|(?:this|our) ` + place + `|let's|have|is|will|should|must|now|always|make sure to|(?:decided|agreed)(?: to)?|please) )+`), ""},
 	{lazy(`^(?:do not(?: ever)?|not(?: to)?|no longer|never ever) `), "never "},
 	{lazy(`^(?:stop(?:ped)? using|avoid(?: using)?|no more|dropped|(?:moved|migrated|switched) (?:away from|off(?: of)?)|never using) `), "never use "},
+	{lazy(`^(?:(?:switch|migrat|mov)(?:e|ed|ing)? |go |gone |went |going )?back (?:to|on) (\S+)$`), "use $1"},
 	{lazy(`^(?:switch|migrat|mov)(?:e|ed|ing)? (?:over )?from (.+?) (?:over )?to (.+)`), "use $2 not $1"},
 	{lazy(`^(?:switch|migrat|mov)(?:e|ed|ing)? (?:over )?to (.+?) from (.+)`), "use $1 not $2"},
 	{lazy(`^replac(?:e|ed|ing) (.+?) with (.+)`), "use $2 not $1"},
 	{lazy(`^prefer (.+?) (?:over|to) (.+)`), "use $1 not $2"},
 	{lazy(`^(?:prefer(?: to use| using)?|using|(?:stick|sticking) (?:to|with)|(?:go|going) with|chose|chosen|(?:settled|standardi[sz]ed) on|on|(?:switch|switched|switching|migrated|moved) to) `), "use "},
 	{lazy(`^only use (\S+)$`), "use $1"},
+	{lazy(`^use (\S+) (?:again|for everything|recently|last (?:week|month|year))$`), "use $1"},
 	{lazy(`^never use (.+?)[;:.]?(?: [—–-])? (?:we |always |please )*use (.+?)(?: instead)?$`), "use $2 not $1"},
 	{lazy(`^instead of (.+?) use (.+)`), "use $2 not $1"},
 	{lazy(`;?(?: now| here)?(?: [—–-])? (?:instead of|rather than|in place of|(?:and )?(?:(?:do not|never|no longer) use|not)) `), " not "},
@@ -93,6 +97,11 @@ func positions(gist string) []position {
 	return []position{pro, con}
 }
 
+// covers reports whether p holds where another position does.
+func (p position) covers(other position) bool {
+	return p.qualifier == other.qualifier || p.qualifier == "" && goesWithoutSaying(p.thing, other.qualifier)
+}
+
 func positionOn(object, verb string, against bool) position {
 	words := strings.Fields(object)
 	i := slices.IndexFunc(words, qualifiers.has)
@@ -100,7 +109,8 @@ func positionOn(object, verb string, against bool) position {
 		i = len(words)
 	}
 	p := position{against, verb, strings.Join(words[:i], " "), strings.Join(words[i:], " ")}
-	if goesWithoutSaying(p.thing, p.qualifier) {
+	// A tool with two jobs, as ruff has, may be chosen for one of them.
+	if len(familiesOf(p.thing)) == 1 && goesWithoutSaying(p.thing, p.qualifier) {
 		p.qualifier = ""
 	}
 	return p

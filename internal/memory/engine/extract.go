@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/lore/lore/internal/memory"
@@ -38,11 +39,40 @@ func extractStatement(event memory.Event) effect {
 	}}
 }
 
-func rulesIn(event memory.Event) []memory.Statement {
+// An utterance is a person's sentence that may become a fact.
+type utterance struct {
+	memory.Statement
+	repeal bool // it does only if it changes a rule
+}
+
+func rulesIn(event memory.Event) (said []utterance) {
 	if event.Kind != memory.Message || event.Origin != memory.FromPerson {
 		return nil
 	}
-	return curate.Rules(event.Text)
+	for _, rule := range curate.Rules(event.Text) {
+		said = append(said, utterance{Statement: rule})
+	}
+	for _, repeal := range curate.Repeals(event.Text) {
+		if !slices.ContainsFunc(said, func(s utterance) bool { return s.Content == repeal.Content }) {
+			said = append(said, utterance{repeal, true})
+		}
+	}
+	return said
+}
+
+// keep settles the utterance's draft, unless that was erased after a seq or repeals nothing.
+func (s utterance) keep(ctx context.Context, tx *store.Tx, d draft, since int64) error {
+	if buried, err := tx.Buried(ctx, d.ProjectID, memory.GistTombstone(d.Gist), since); buried || err != nil {
+		return err
+	}
+	if s.repeal {
+		peers, err := peersOf(ctx, tx, d)
+		if err != nil || !slices.ContainsFunc(peers, d.replaces) {
+			return err
+		}
+	}
+	_, _, err := settle(ctx, tx, d)
+	return err
 }
 
 // extractRules turns the rules and decisions in a person's message into facts.
@@ -62,12 +92,8 @@ func (e *Engine) extractRules(ctx context.Context, event memory.Event) (effect, 
 	}
 	return effect{store: func(ctx context.Context, tx *store.Tx) error {
 		for _, rule := range rules {
-			d := newDraft(rule).from(event, "stated in a conversation").in(run.Dir)
-			buried, err := tx.Buried(ctx, d.ProjectID, memory.GistTombstone(d.Gist), since)
-			if err == nil && !buried {
-				_, _, err = settle(ctx, tx, d)
-			}
-			if err != nil {
+			d := newDraft(rule.Statement).from(event, "stated in a conversation").in(run.Dir)
+			if err := rule.keep(ctx, tx, d, since); err != nil {
 				return err
 			}
 		}

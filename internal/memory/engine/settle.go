@@ -27,6 +27,11 @@ func peersOf(ctx context.Context, tx *store.Tx, d draft) ([]memory.Fact, error) 
 	return slices.DeleteFunc(append(rules, records...), func(f memory.Fact) bool { return f.Trust != d.Trust || !slices.Equal(f.Scopes, d.Scopes) }), err
 }
 
+// replaces reports whether the draft's words change a fact that has no key.
+func (d draft) replaces(f memory.Fact) bool {
+	return !f.Keyed() && curate.Replaces(d.Content, f.Content)
+}
+
 // settle is assert for what people say, which has no key to go by. A draft that restates
 // a fact confirms it, and one that changes a rule takes its place. That costs
 // milliseconds, which is why the statements of programs are only asserted.
@@ -46,7 +51,7 @@ func settle(ctx context.Context, tx *store.Tx, d draft) (memory.Fact, memory.Out
 	}
 	var replaced []memory.Fact
 	for _, peer := range peers {
-		replaces := !peer.Keyed() && curate.Replaces(d.Content, peer.Content)
+		replaces := d.replaces(peer)
 		if !replaces && curate.Restates(d.Content, peer.Content) {
 			peer, err := restate(ctx, tx, peer, d)
 			return peer, memory.Unchanged, err
