@@ -194,7 +194,11 @@ func TestTeammatesDuplicatesMerge(t *testing.T) {
 			first, second := a.remember(pnpm), b.remember(theirs)
 			b.git("add -A", "commit -m mine", "branch old")
 			converged(a, b)
-			if second.ID < first.ID {
+			survives := second.ID < first.ID
+			if theirs == pnpm { // git keeps equal lines once, under both markers, of which the last counts
+				survives = strings.Index(a.text(), second.ID) > strings.Index(a.text(), first.ID)
+			}
+			if survives {
 				first = second
 			}
 			a.holds(redis, "Never commit to main.", "Prefer small commits.", first.Content)
