@@ -164,3 +164,17 @@ func TestADeadWorkerBreachesFreshnessUntilAnotherTakesOver(t *testing.T) {
 		equal(t, "memories", known(t, n.Client), []string{"Nobody extracts this yet."})
 	})
 }
+
+func TestAPageOfLargeItemsEndsEarlyAndLosesNone(t *testing.T) {
+	on(t, databases, func(t *testing.T, w *world) {
+		const keys = 7
+		coder := w.agent(t, "coder")
+		for i := range keys {
+			must(coder.SetState(t.Context(), fmt.Sprint("draft/", i), client.StateChange{Value: strings.Repeat("a b ", 250_000)}))(t)
+		}
+		if first := must(coder.Events(t.Context(), client.EventQuery{}))(t); len(first.Events) == keys || !first.HasMore {
+			t.Errorf("the first page has %d events, and has_more is %v", len(first.Events), first.HasMore)
+		}
+		equal(t, "seqs", each(events(t, coder), func(e client.Event) int64 { return e.Seq }), []int64{1, 2, 3, 4, 5, 6, 7})
+	})
+}

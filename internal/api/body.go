@@ -69,7 +69,7 @@ func (c *call) readBody(into any, limit int, optional bool) error {
 	}
 	const presize = 64 << 10 // more than this is allocated only as it arrives
 	buffer := bytes.NewBuffer(make([]byte, 0, min(max(c.r.ContentLength, 0), presize)+bytes.MinRead))
-	if _, err := buffer.ReadFrom(&guard{body: c.r.Body, limit: limit}); err != nil {
+	if _, err := buffer.ReadFrom(&guard{body: c.r.Body, limit: limit, batch: c.r.URL.Path == batchPath}); err != nil {
 		if _, ok := errors.AsType[*memory.Refusal](err); ok {
 			return err
 		}
@@ -118,12 +118,14 @@ func tooLarge(limit int) error {
 	return memory.Refuse(memory.TooLarge, "the body is larger than %d MiB", limit>>20)
 }
 
-// A guard stops reading JSON as soon as it is too long or too deep.
+// A guard stops reading JSON as soon as it is too long or too deep, or a batch of too
+// many events: decoded, an empty one is forty times its size.
 type guard struct {
-	body              io.Reader
-	limit             int
-	size, depth       int
-	inString, escaped bool
+	body                io.Reader
+	limit               int
+	batch               bool
+	size, depth, commas int
+	inString, escaped   bool
 }
 
 func (g *guard) Read(p []byte) (int, error) {
@@ -139,6 +141,10 @@ func (g *guard) Read(p []byte) (int, error) {
 			g.inString = !g.inString
 		case g.inString:
 			g.escaped = b == '\\'
+		case b == ',' && g.batch && g.depth == 2:
+			if g.commas++; g.commas >= engine.MaxBatch {
+				return 0, memory.Refuse(memory.TooLarge, "a batch may have at most %d events", engine.MaxBatch)
+			}
 		case b == '}' || b == ']':
 			g.depth--
 		case b == '{' || b == '[':

@@ -82,6 +82,14 @@ func TestHugeBodiesAreRefusedUnread(t *testing.T) {
 	}
 }
 
+func TestABatchOfTooManyEventsIsRefusedUnread(t *testing.T) {
+	body, w := strings.NewReader(`{"events":[`+strings.Repeat(`{},`, 1<<20)+`{}]}`), httptest.NewRecorder()
+	start(t).handler(api.Options{}).ServeHTTP(w, httptest.NewRequest(http.MethodPost, "/v1/events/batch", body))
+	if w.Code != http.StatusRequestEntityTooLarge || body.Len() == 0 {
+		t.Errorf("%d %s, with %d bytes unread", w.Code, w.Body, body.Len())
+	}
+}
+
 func TestErrorsDoNotEchoTheBody(t *testing.T) {
 	l := start(t)
 	for _, body := range []string{

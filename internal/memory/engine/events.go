@@ -30,10 +30,8 @@ func (e *Engine) Events(ctx context.Context, a Actor, q EventQuery) (page Page[m
 		if page.Items, head = []memory.Event{}, position.LastSeq; err != nil || head <= q.AfterSeq || head == 0 {
 			return page, err
 		}
-		events, err := e.Store.Events(ctx, a.Browser(), store.EventFilter{RunID: run.ID, AfterSeq: q.AfterSeq, UpToSeq: head, Limit: p.Limit + 1})
-		if page.Items = withPayloads(events[:min(len(events), p.Limit)]); len(events) > p.Limit {
-			page.Next = store.Cursor(events[p.Limit-1].Seq)
-		}
+		page, err = e.Store.EventPage(ctx, a.Browser(), store.EventFilter{RunID: run.ID, AfterSeq: q.AfterSeq, UpToSeq: head, Limit: p.Limit})
+		withPayloads(page.Items)
 		return page, err
 	})
 	return page, head, err

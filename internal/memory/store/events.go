@@ -61,7 +61,19 @@ const isTurn = `e.kind IN ('message', 'tool_call', 'tool_result')`
 // Events lists events in the order of the log.
 func (v View) Events(ctx context.Context, r memory.Reader, f EventFilter) ([]memory.Event, error) {
 	var a args
-	text := `SELECT ` + eventColumns + ` FROM events e WHERE ` + a.seesText(r, "e") + ` AND e.seq > ` + a.add(f.AfterSeq)
+	text := `SELECT ` + eventColumns + ` ` + f.from(&a, r) + ` ORDER BY e.seq` + a.limit(f.Limit)
+	return all(ctx, v, eventFields, text, a...)
+}
+
+// EventPage is Events as a page, whose Next is the cursor of a seq.
+func (v View) EventPage(ctx context.Context, r memory.Reader, f EventFilter) (Page[memory.Event], error) {
+	var a args
+	rest := f.from(&a, r)
+	return page(ctx, v, eventFields, eventColumns, rest, a, order[int64]{by: "e.seq"}, Paging{Limit: f.Limit})
+}
+
+func (f EventFilter) from(a *args, r memory.Reader) string {
+	text := `FROM events e WHERE ` + a.seesText(r, "e") + ` AND e.seq > ` + a.add(f.AfterSeq)
 	if f.UpToSeq > 0 {
 		text += ` AND e.seq <= ` + a.add(f.UpToSeq)
 	}
@@ -71,8 +83,7 @@ func (v View) Events(ctx context.Context, r memory.Reader, f EventFilter) ([]mem
 	if f.Conversation {
 		text += ` AND ` + isTurn + ` AND (e.trust = 'normal' OR e.agent = (SELECT agent FROM runs WHERE id = e.run_id))`
 	}
-	text += ` ORDER BY e.seq` + a.limit(f.Limit)
-	return all(ctx, v, eventFields, text, a...)
+	return text
 }
 
 // Unextracted lists the statements after a seq that are not facts yet, the newest first.
