@@ -14,6 +14,7 @@ type Health struct {
 	DB         string `json:"db" enum:"ok,degraded,disabled"`
 	Queue      string `json:"queue" enum:"ok,degraded,disabled"`
 	Workmem    string `json:"workmem" enum:"ok,degraded,disabled"`
+	Search     string `json:"search" enum:"lexical" doc:"How text is searched. It is by words on both databases, with or without pgvector."`
 	Embedder   string `json:"embedder" enum:"ok,degraded,disabled"`
 	Extraction string `json:"extraction" enum:"ok,degraded,disabled"`
 }
