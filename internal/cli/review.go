@@ -29,8 +29,8 @@ var (
 func (a *app) reviewCommand() *cobra.Command {
 	var writer string
 	cmd := &cobra.Command{
-		Use: "review", Short: "Approve or reject quarantined writes and conflicts", Args: cobra.NoArgs,
-		Long: `Goes through quarantined writes and open conflicts, one at a time. Without a
+		Use: "review", Short: "Approve or reject proposals, quarantined writes and conflicts", Args: cobra.NoArgs,
+		Long: `Goes through proposals, quarantined writes and open conflicts in turn. Without a
 terminal, or with --json, it lists them.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			c, err := a.connectCurrent(cmd.Context())
@@ -81,7 +81,7 @@ func (q queue) write(w io.Writer) {
 }
 
 func describeWaiting(writes, conflicts int) string {
-	return count(writes, "quarantined write") + " and " + count(conflicts, "open conflict")
+	return count(writes, "fact") + " (proposed or in quarantine) and " + count(conflicts, "open conflict")
 }
 
 func (a *app) verdictCommand(v verdict, short string, writer *string) *cobra.Command {

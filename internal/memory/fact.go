@@ -117,7 +117,12 @@ type Fact struct {
 
 // IsRule reports whether an agent is to follow the fact. What is in quarantine is
 // only data, also to its own writer.
-func (f Fact) IsRule() bool { return f.Category.IsRule() && f.Trust != Quarantine }
+func (f Fact) IsRule() bool {
+	return (f.Category.IsRule() || f.Reason == FromCorrections) && f.Trust != Quarantine
+}
+
+// FromCorrections is the Reason of a pattern in a person's own words, which is to be followed.
+const FromCorrections = "a correction that recurs"
 
 // FromFile is the Reason of a version that was read from a knowledge file.
 const FromFile = "read from .lore.md"

@@ -21,7 +21,7 @@ type ConflictPolicy struct {
 	Rules   []ConflictRule `json:"rules"`
 }
 
-// A ConflictRule's entity and predicate are patterns, which ignore case.
+// A ConflictRule has patterns for the entity and the predicate, which ignore case.
 type ConflictRule struct {
 	Entity    string   `json:"entity"`
 	Predicate string   `json:"predicate"`

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -92,7 +93,7 @@ func TestAStatedPreferenceGrowsSurerAndThenChanges(t *testing.T) {
 }
 
 func TestARuleIsTakenBack(t *testing.T) {
-	eachScenario(t, func(t *testing.T, s *scenario) {
+	eachScenario(t, func(_ *testing.T, s *scenario) {
 		const rule, repeal = "Always sign commits.", "You don't need to sign commits anymore."
 		s.talk("> "+rule, "< Noted.", "> You don't need to watch the build anymore.")
 		s.wantFacts(rule)
@@ -109,14 +110,14 @@ func TestACorrectionThatRecursIsAnImplicitPreference(t *testing.T) {
 		s.wantFacts()
 		s.talk("> Add a parser.", "< Added, with comments.", "> Don't add comments!")
 		s.talk("> Add a lexer.", "< Added, with comments.", "> no, don't add comments")
-		if facts := s.list(""); len(facts) != 1 || facts[0].Category != memory.Pattern || !strings.Contains(s.talk("> Hello."), "add comments") {
+		if facts := s.list(""); len(facts) != 1 || facts[0].Category != memory.Pattern || !regexp.MustCompile(`## Rules.*\n.*add comments`).MatchString(s.talk("> Hello.")) {
 			t.Errorf("%+v", facts)
 		}
 	})
 }
 
 func TestAFixThatIsReversedReplacesItsGotcha(t *testing.T) {
-	eachScenario(t, func(t *testing.T, s *scenario) {
+	eachScenario(t, func(_ *testing.T, s *scenario) {
 		s.talk("> Test.", "$ npm test => sh: npm: command not found", "$ pnpm test => 4 passed")
 		s.talk("> Test again.", "$ pnpm test => sh: pnpm: command not found", "$ npm test => 4 passed")
 		s.wantFacts("`pnpm test` failed (command not found); `npm test` worked.")

@@ -21,7 +21,10 @@ var (
 )
 
 // One prompt holds at most MaxStatements, each of at most MaxStatement bytes.
-const MaxStatements, MaxStatement = 25, 400
+const (
+	MaxStatements = 25
+	MaxStatement  = 400
+)
 
 // JudgePrompt asks which side of a conflict should win.
 func JudgePrompt(c memory.Conflict) (system, user string) {

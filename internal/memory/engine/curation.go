@@ -52,7 +52,7 @@ var recurrences = map[curate.FindingKind]struct {
 }{
 	curate.Gotcha:     {1, "a command failed, and then worked"},
 	curate.Conclusion: {1, "proposed from the agent's own conclusion"},
-	curate.Correction: {2, "a correction that recurs"},
+	curate.Correction: {2, memory.FromCorrections},
 	curate.Habit:      {3, "a series of commands that recurs"},
 }
 

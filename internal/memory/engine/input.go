@@ -27,8 +27,11 @@ const (
 
 // The length of a list, and a pack's budget in tokens. A larger budget is lowered.
 const (
-	DefaultLimit, MaxLimit              = 50, 200
-	DefaultBudget, MinBudget, MaxBudget = 4000, 64, 1_000_000
+	DefaultLimit  = 50
+	MaxLimit      = 200
+	DefaultBudget = 4000
+	MinBudget     = 64
+	MaxBudget     = 1_000_000
 )
 
 // Paging asks for one page of a list. A limit of 0 is DefaultLimit.

@@ -23,9 +23,10 @@ func (v View) SearchFacts(ctx context.Context, r memory.Reader, s Search, f Fact
 		return nil, nil
 	}
 	q := lexicon.Query{Terms: s.Terms, All: s.Need != AnyTerm, Also: s.Also}
-	if f == (FactFilter{}) {
+	switch f {
+	case FactFilter{}:
 		q.Limit = s.Limit
-	} else if f == (FactFilter{Fresh: true}) {
+	case FactFilter{Fresh: true}:
 		q.Limit = 4 * s.Limit // few have faded
 	}
 	var hits []lexicon.Hit

@@ -121,10 +121,10 @@ func survey(layout store.Layout, from io.ReaderAt) (parts []part, err error) {
 // read passes on each line that is not blank, with where it starts and ends.
 func read(from io.Reader, use func(l line, start, end int64) error) error {
 	lines := bufio.NewReaderSize(from, 256<<10)
-	for n, start := 1, int64(0); ; n++ {
-		text, readErr := lines.ReadBytes('\n')
-		if readErr != nil && !errors.Is(readErr, io.EOF) {
-			return readErr
+	for n, start, last := 1, int64(0), false; !last; n++ {
+		text, err := lines.ReadBytes('\n')
+		if last = errors.Is(err, io.EOF); err != nil && !last {
+			return err
 		}
 		end := start + int64(len(text))
 		if text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\uFEFF"))); len(text) > 0 {
@@ -136,10 +136,9 @@ func read(from io.Reader, use func(l line, start, end int64) error) error {
 				return fmt.Errorf("line %d: %w", n, err)
 			}
 		}
-		if start = end; readErr != nil {
-			return nil
-		}
+		start = end
 	}
+	return nil
 }
 
 func parse(text []byte) (l line, err error) {

@@ -190,9 +190,9 @@ func TestLoreAIsMemoryComesOver(t *testing.T) {
 	d.mustImport(history.Tally{Knowledge: 1, Unchanged: 1})
 
 	ctx, owner := t.Context(), d.Owner(d.Dir)
-	facts, err := d.Engine.Store.FileFacts(ctx, owner.Reader(), "", []string{"019e25c5-5716-77a0-bcf9-d65f321e5736"})
-	if err != nil || len(facts) != 1 || facts[0].Version != 2 || facts[0].Content != "The kiln runs very hot." || facts[0].Category != "gotcha" {
-		t.Errorf("the fact is %+v, error %v", facts, err)
+	fact, err := d.Engine.Store.LiveFact(ctx, owner.Reader(), "019e25c5-5716-77a0-bcf9-d65f321e5736")
+	if err != nil || fact.Version != 2 || fact.Content != "The kiln runs very hot." || fact.Category != "gotcha" {
+		t.Errorf("the fact is %+v, error %v", fact, err)
 	}
 	personal, err := d.Engine.Store.Latest(ctx, engine.Personal.As(engine.Owner).Reader(), true, 9)
 	if err != nil || len(personal) != 1 || personal[0].Content != "Keep answers short." {
