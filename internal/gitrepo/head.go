@@ -114,7 +114,10 @@ func linesFrom(path string, offset int64) func(yield func(string) bool) {
 		}
 		defer f.Close()
 		lines := bufio.NewScanner(io.NewSectionReader(f, offset, info.Size()-offset))
-		for lines.Scan() && yield(lines.Text()) {
+		for lines.Scan() {
+			if !yield(lines.Text()) {
+				return
+			}
 		}
 	}
 }

@@ -75,10 +75,10 @@ func (e *Engine) catchUp(ctx context.Context, work store.Work, only string) erro
 }
 
 // giveWay pauses for as long as writes flood in, since their writers are waiting. It
-// leaves the work a fifth of the time at the least.
+// leaves the work a tenth of the time at the least.
 func (e *Engine) giveWay(ctx context.Context, worked time.Duration) {
 	const slice, flood = 10 * time.Millisecond, 8 // writes in a slice
-	for until := time.Now().Add(4 * worked); e.writes.Load() > 0 && time.Now().Before(until); {
+	for until := time.Now().Add(9 * worked); e.writes.Load() > 0 && time.Now().Before(until); {
 		before := e.writes.Load()
 		select {
 		case <-time.After(slice):
