@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"context"
+	"sync"
 	"errors"
 
 	"golang.org/x/sync/errgroup"
@@ -34,6 +35,24 @@ func (im *Importer) eachProject(ctx context.Context, marks Marks, do func(memory
 		}
 	}
 	return err
+}
+
+// KeepUp indexes and extracts on another core while conversations are read, until stop
+// is called. Digest does what is left, and meets any failure again.
+func (im *Importer) KeepUp(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var work sync.WaitGroup
+	work.Go(func() {
+		for !im.DryRun {
+			select {
+			case <-im.Engine.Woken():
+				_ = cmp.Or(im.Engine.Index(ctx), im.Engine.Extract(ctx))
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	return func() { cancel(); work.Wait() }
 }
 
 // Digest makes what was imported since the marks searchable, distils it and learns
