@@ -3,8 +3,8 @@ package history
 import (
 	"cmp"
 	"context"
-	"sync"
 	"errors"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
