@@ -29,7 +29,7 @@ func TestRuleToldToOneAgentReachesTheOthers(t *testing.T) {
 
 	mustEqual(t, "the facts", w.facts(), rules...)
 	mustHold(t, ".lore.md", read(t, w.repo, ".lore.md"), rules...)
-	if status := w.git("status", "--porcelain", "--ignored"); status != "?? .lore.md\n?? AGENTS.md\n" {
+	if status := w.git("status", "--porcelain", "--ignored"); status != " M AGENTS.md\n?? .lore.md\n" {
 		t.Errorf("git status shows more than .lore.md and the pointer to it:\n%s", status)
 	}
 	for path, want := range w.settings {

@@ -261,16 +261,16 @@ func TestARestatedRuleHasTheLastWord(t *testing.T) {
 	for _, text := range []string{"Always use tabs.", "Never use tabs.", "Always use tabs."} {
 		l.Ask(l.Conversation(standin.Chat, ""), text)
 	}
-	holds(t, l.Ask(l.Conversation(standin.Chat, ""), "Hi.").System, "(later ones win)\n[1] Never use tabs.\n[2] Always use tabs.", 1)
+	holds(t, l.Ask(l.Conversation(standin.Chat, ""), "Hi.").System, "(later ones win)\n[1] Always use tabs.\n</lore-memory>", 1)
 
-	// A file has lost that order.
+	// A file does not say which rule is the later.
 	l.Flush()
 	file, err := os.ReadFile(filepath.Join(l.Dir, ".lore.md"))
 	loretest.Must(t, err)
 	clone := loretest.Folder(t, l.Dir, "..", "clone")
 	loretest.WriteFile(t, filepath.Join(clone, ".lore.md"), string(file))
 	system := l.Ask(in(l, clone), "Hi.").System
-	holds(t, system, "use tabs", 2)
+	holds(t, system, "use tabs", 1)
 	holds(t, system, "later ones", 0)
 }
 

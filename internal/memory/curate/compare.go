@@ -106,7 +106,7 @@ func changesOneChoice(next, old string) bool {
 		if i > 1 && a[i-2] == "listen" && previous == "on" {
 			previous = "port"
 		}
-		return bounds.has(previous) && !conditional || !forbids && !labels.has(previous) && (!conditional || previous == "port")
+		return bounds.has(previous) && !conditional || !forbids && !labels.has(previous) && previous != "number" && (!conditional || previous == "port")
 	}
 	isLanguage := previous == "in" && a[0] == "write"
 	return areRivals(a[i], b[i]) && !forbids && (!conditional || isLanguage)

@@ -74,6 +74,7 @@ func TestReplaces(t *testing.T) {
 		{"Use pnpm", pnpm},
 		{"Never use yarn", "Never use npm"},
 		{"Never use port 9090", "Never use port 8080"},
+		{"Always run linter number 2", "Always run linter number 1"},
 		{"Follow RFC 3339", "Follow RFC 7807"},
 		{"Use pnpm on Node 20", "Use pnpm on Node 18"},
 		{"Always support Python 3.12", "Always support Python 3.11"},

@@ -157,7 +157,7 @@ func TestARestatementIsOneFactWithEverySource(t *testing.T) {
 			})
 		}
 		writers.Wait()
-		f.say("a", "always use PNPM", "Never use pnpm.")
+		f.say("a", "always use PNPM", "Never commit to main.")
 		facts := f.facts()
 		sources, err := f.Store.Sources(t.Context(), f.owner.Reader(), facts[len(facts)-1])
 		if f.must(err); len(facts) != 2 || len(sources) != 5 {

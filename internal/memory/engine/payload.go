@@ -46,12 +46,17 @@ func readPayload(raw json.RawMessage, run string) (e entry, err error) {
 		if err == nil && run == "" {
 			err = memory.Refuse(memory.InvalidRunID, "a state payload belongs to a run: give a run_id, or use PUT /v1/state/{key}")
 		}
-		e.event.Kind, e.state = memory.StateSet, memory.State{Key: runPrefix(run) + claim.Entity + "/" + claim.Predicate, Value: claim.Value}
+		e.event.Kind, e.state = memory.StateSet, memory.State{Key: runKey(run, claim.Entity, claim.Predicate), Value: claim.Value}
 		return e, cmp.Or(err, checkLabel(memory.InvalidStateFact, "the key that the entity and predicate make", e.state.Key, MaxStateKey))
 	case "message":
 		return e, e.readMessage(payload)
 	}
 	return e, e.readStatement(payload)
+}
+
+// runKey has spaces for control characters, which no key may hold.
+func runKey(run, entity, predicate string) string {
+	return runPrefix(run) + memory.OneLine(entity) + "/" + memory.OneLine(predicate)
 }
 
 // runPrefix starts the keys of the state that a run's packs show.
@@ -134,5 +139,5 @@ func stateKeyOf(e memory.Event) string {
 	if e.RunID == "" {
 		return payload.Get("key").Str
 	}
-	return runPrefix(e.RunID) + strings.TrimSpace(payload.Get("entity").Str) + "/" + strings.TrimSpace(payload.Get("predicate").Str)
+	return runKey(e.RunID, payload.Get("entity").Str, payload.Get("predicate").Str)
 }
