@@ -15,7 +15,7 @@ import (
 // package imports only from layers below its own, and from its own folder.
 var layers = []string{
 	"loretest", "cli", "evaluate", "server", "launch", "api", "gateway", "gateway/window", "gateway/transcript", "source", "speech",
-	"memory/engine", "source/latmd", "memory/", "memory", "wire", "model", "gitrepo", "config", "standin", "servertest",
+	"memory/engine", "source/latmd", "memory/", "memory", "local", "local/", "wire", "model", "gitrepo", "config", "standin", "servertest",
 }
 
 // forbidden are imports that the order alone would allow.
@@ -38,7 +38,7 @@ func within(pkg, prefix string) bool {
 func layerOf(pkg string) int {
 	best := -1
 	for i, prefix := range layers {
-		if within(pkg, prefix) && (prefix != "memory/" || pkg != "memory") && (best < 0 || len(prefix) > len(layers[best])) {
+		if within(pkg, prefix) && pkg+"/" != prefix && (best < 0 || len(prefix) > len(layers[best])) {
 			best = i
 		}
 	}
