@@ -62,7 +62,6 @@ func TestProblems(t *testing.T) {
 		`{"budget": {"knowlege": 100}}`:      `f:1: warning: unknown setting "budget.knowlege"; did you mean "budget.knowledge"?`,
 		`{"delta": 100}`:                     `f:1: warning: unknown setting "delta"; did you mean "budget.delta"?`,
 		`{"colour\u001b": 1}`:                `f:1: warning: unknown setting "colour "`,
-		`{"local": true}`:                    `f:1: warning: this version of Lore has no setting "local"`,
 	} {
 		if _, problems := decodeSettings(text); strings.Join(problems, "\n") != want {
 			t.Errorf("%s\n got %q\nwant %q", text, problems, want)

@@ -40,6 +40,10 @@ type Env struct {
 
 	WorkerModel, WorkerAPIKey, WorkerUpstream string
 	DailyBudget                               *float64 // in dollars; nil if not set
+
+	ModelsDir   string // absolute; empty if there is no home folder
+	LlamaServer string // the absolute path of the engine, or empty to look for it
+	Offline     bool   // nothing may be downloaded
 }
 
 // FromEnv reads the LORE_ variables through getenv. An empty variable counts as
@@ -65,6 +69,9 @@ func fromEnv(getenv func(string) string, goos string) (Env, error) {
 		WorkerAPIKey:      v.get("LORE_WORKER_API_KEY"),
 		WorkerUpstream:    read(&v, "LORE_WORKER_UPSTREAM", "", APIRoot),
 		DailyBudget:       read(&v, "LORE_DAILY_BUDGET", nil, dollars),
+		ModelsDir:         read(&v, "LORE_MODELS_DIR", v.userFile("XDG_DATA_HOME", "LOCALAPPDATA", ".local/share", "models"), v.path),
+		LlamaServer:       read(&v, "LORE_LLAMA_SERVER", "", v.path),
+		Offline:           read(&v, "LORE_OFFLINE", false, yesOrNo),
 	}
 	if env.DBPath == "" && v.get("LORE_DB_PATH") == "" {
 		v.errs = append(v.errs, errors.New("no home folder to keep the database in: set LORE_DB_PATH"))
@@ -172,6 +179,16 @@ func baseURL(text string) (string, error) {
 	}
 	path := strings.TrimSuffix(strings.TrimRight(u.EscapedPath(), "/"), "/v1")
 	return u.Scheme + "://" + strings.ToLower(u.Host) + strings.TrimRight(path, "/"), nil
+}
+
+func yesOrNo(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "1", "true", "yes", "on":
+		return true, nil
+	case "0", "false", "no", "off":
+		return false, nil
+	}
+	return false, fmt.Errorf("%q is neither 1 nor 0", text)
 }
 
 func dollars(text string) (*float64, error) {

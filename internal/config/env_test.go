@@ -24,11 +24,13 @@ func TestFromEnv(t *testing.T) {
 		"relative XDG": {"darwin", vars{"HOME": home, "XDG_DATA_HOME": "data"}, func(*Env) {}},
 		"XDG": {"linux", vars{"XDG_DATA_HOME": in("d"), "XDG_CONFIG_HOME": in("c")}, func(e *Env) {
 			e.DBPath, e.ConfigFile = in("d/lore/lore.db"), in("c/lore/config.json")
+			e.ModelsDir = in("d/lore/models")
 		}},
 		"Windows": {"windows", vars{"USERPROFILE": home, "LOCALAPPDATA": in("Local"), "APPDATA": in("Roaming")}, func(e *Env) {
 			e.DBPath, e.ConfigFile = in("Local/lore/lore.db"), in("Roaming/lore/config.json")
+			e.ModelsDir = in("Local/lore/models")
 		}},
-		"no home": {"linux", vars{"LORE_DB_PATH": in("a.db")}, func(e *Env) { e.DBPath, e.ConfigFile = in("a.db"), "" }},
+		"no home": {"linux", vars{"LORE_DB_PATH": in("a.db")}, func(e *Env) { e.DBPath, e.ConfigFile, e.ModelsDir = in("a.db"), "", "" }},
 		"servers": {"linux", vars{
 			"HOME": home, "LORE_DATABASE_URL": "postgresql://jo:pw@a:1,b:2/lore\r", "LORE_VALKEY_URL": "unix:///run/valkey.sock",
 			"LORE_BASE_URL": "https://lore.test/", "LORE_API_KEY": " k ",
@@ -40,13 +42,16 @@ func TestFromEnv(t *testing.T) {
 			"HOME": home, "LORE_LISTEN_HOST": "[::1]", "LORE_LISTEN_PORT": " 0\r", "LORE_DB_PATH": "~/a.db", "LORE_DAILY_BUDGET": "$2.50",
 			"LORE_UPSTREAM_ANTHROPIC": "http://a", "LORE_UPSTREAM_OPENAI": "http://o/v1/",
 			"LORE_WORKER_MODEL": "openai/m", "LORE_WORKER_API_KEY": "k", "LORE_WORKER_UPSTREAM": "http://w",
+			"LORE_MODELS_DIR": "~/m", "LORE_LLAMA_SERVER": in("llama-server"), "LORE_OFFLINE": "1",
 		}, func(e *Env) {
 			e.ListenHost, e.ListenPort, e.DBPath, e.DailyBudget = "::1", 0, in("a.db"), new(2.5)
 			e.UpstreamAnthropic, e.UpstreamOpenAI = "http://a/v1", "http://o/v1"
 			e.WorkerModel, e.WorkerAPIKey, e.WorkerUpstream = "openai/m", "k", "http://w/v1"
+			e.ModelsDir, e.LlamaServer, e.Offline = in("m"), in("llama-server"), true
 		}},
 	} {
 		want := Env{ListenHost: "127.0.0.1", ListenPort: 3207, DBPath: in(".local/share/lore/lore.db"), ConfigFile: in(".config/lore/config.json")}
+		want.ModelsDir = in(".local/share/lore/models")
 		c.change(&want)
 		got, err := fromEnv(c.vars.get, c.goos)
 		if diff := cmp.Diff(want, got); diff != "" || err != nil {

@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 )
@@ -46,9 +45,6 @@ func excerpt(s string, n int) string {
 // unknownKey explains a name that is not a field of parent, which is at path.
 func unknownKey(parent *key, path, name string) string {
 	name = excerpt(name, 40)
-	if path == "" && slices.ContainsFunc(unsupported, func(u string) bool { return fold(u) == fold(name) }) {
-		return fmt.Sprintf("this version of Lore has no setting %q", name)
-	}
 	message := fmt.Sprintf("unknown setting %q", join(path, name))
 	if meant := nearest(parent, path, name); meant != "" {
 		message += fmt.Sprintf("; did you mean %q?", meant)

@@ -46,6 +46,7 @@ type Settings struct {
 	Search       Search           `json:"search" doc:"Searching the memory."`
 	Coordination Coordination     `json:"coordination" project:"never" doc:"The coordination API."`
 	WorkerModel  string           `json:"workerModel" project:"never" doc:"The model that rewrites observations in the background, as provider/model. auto uses the small model of each conversation's provider, with that client's API key. LORE_WORKER_MODEL overrides it."`
+	Local        Local            `json:"local" project:"never" doc:"Models that run on this machine."`
 	Limits       Limits           `json:"limits" project:"never" doc:"Caps on what Lore spends and serves."`
 	Pruning      Pruning          `json:"pruning" project:"never" doc:"Erasing old conversations. It is off unless set, and never erases what a fact cites."`
 	Cache        Cache            `json:"cache" project:"never" doc:"The provider's prompt cache."`
@@ -145,10 +146,4 @@ type Upstreams struct {
 	Anthropic string   `json:"anthropic" format:"upstream" doc:"The URL for Anthropic Messages, with or without /v1. LORE_UPSTREAM_ANTHROPIC overrides it."`
 	OpenAI    string   `json:"openai" format:"upstream" doc:"The URL for OpenAI Chat Completions and Responses, with or without /v1. LORE_UPSTREAM_OPENAI overrides it."`
 	Allow     []string `json:"allow" format:"upstream" doc:"The URLs that callers other than the owner may name in X-Lore-Upstream-URL."`
-}
-
-// unsupported are keys that other versions and related tools know. They get a
-// clearer warning than a misspelling does. A field of the same name takes precedence.
-var unsupported = []string{
-	"local",
 }

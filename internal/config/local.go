@@ -1,0 +1,26 @@
+package config
+
+// Local is the local.* keys.
+type Local struct {
+	Primary     LocalModel            `json:"primary" doc:"The model that answers by default."`
+	Specialist  LocalModel            `json:"specialist" doc:"The small model for simple requests and background work."`
+	Models      map[string]LocalModel `json:"models" doc:"Extra models by name. They are loaded on request, in place of others if memory is short."`
+	RAMBudget   float64               `json:"ramBudget" default:"0" min:"0" max:"100000" doc:"The gigabytes that the models may take together. 0 is seven eighths of the machine's memory."`
+	IdleSeconds int                   `json:"idleSeconds" default:"900" min:"0" max:"31536000" doc:"The pause after which a model is unloaded. 0 is never."`
+	KVType      string                `json:"kvType" default:"auto" enum:"auto,f32,f16,bf16,q8_0,q5_1,q5_0,q4_1,q4_0,iq4_nl,turbo4,turbo3,turbo2" doc:"The type of the KV cache. auto is TurboQuant where the engine has it, and else q8_0."`
+	SavedCaches float64               `json:"savedCaches" default:"4" min:"0" max:"100000" doc:"The gigabytes of disk for the KV caches of saved conversations. 0 keeps none."`
+}
+
+// LocalModel says where a model comes from: a server that already runs, a file of
+// the user's, or a hub repository. A role that names none has its default model.
+type LocalModel struct {
+	Repo      string   `json:"repo" doc:"The hub repository, as OWNER/NAME."`
+	Quant     string   `json:"quant" default:"Q4_K_M" doc:"The quantisation to take from the repository."`
+	File      string   `json:"file" doc:"A file in the repository by name or, with no repo, the path of your own GGUF file. Of a sharded model, the first file."`
+	Projector string   `json:"projector" doc:"Likewise, the mmproj file of a vision model."`
+	Context   int      `json:"context" default:"0" min:"0" max:"100000000" doc:"The tokens of context. 0 leaves it to the planner."`
+	Flags     []string `json:"flags" doc:"More arguments for llama-server."`
+	URL       string   `json:"url" format:"upstream" doc:"An OpenAI-compatible server that already runs, with or without /v1, in place of a file."`
+	Model     string   `json:"model" doc:"The model's name on that server."`
+	APIKey    string   `json:"apiKey" doc:"That server's key, if it needs one."`
+}
