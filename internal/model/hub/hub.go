@@ -1,0 +1,196 @@
+// Package hub downloads model files from the Hugging Face hub or a mirror of it, and
+// release archives from a plain URL.
+//
+// A file appears under its name only when it is whole and its checksum is right. An
+// interrupted download continues where it stopped, also in another process.
+package hub
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// DefaultEndpoint is the hub that is used without HF_ENDPOINT.
+const DefaultEndpoint = "https://huggingface.co"
+
+// What went wrong, for [errors.Is].
+var (
+	ErrOffline  = errors.New("downloads are off (LORE_OFFLINE)")
+	ErrNotFound = errors.New("not found")
+	ErrDenied   = errors.New("access denied")
+	ErrChecksum = errors.New("wrong checksum")
+	ErrStalled  = errors.New("the server stopped sending")
+	ErrNoSpace  = errors.New("not enough disk space")
+)
+
+// A Client is safe for concurrent use. The zero value uses the public hub.
+type Client struct {
+	Endpoint string
+	Token    string // sent to the endpoint's own origin only
+	Offline  bool
+
+	// Stall is how long a server may be silent before the attempt is given up.
+	// The default is a minute.
+	Stall time.Duration
+	// Backoff is the wait after a first failed attempt, and doubles. The default is a second.
+	Backoff time.Duration
+}
+
+// FromEnv reads HF_ENDPOINT, HF_TOKEN and LORE_OFFLINE. Any value of the last but an
+// empty or a false one turns downloads off.
+func FromEnv(getenv func(string) string) *Client {
+	get := func(name string) string { return strings.TrimSpace(getenv(name)) }
+	c := &Client{Endpoint: get("HF_ENDPOINT"), Token: get("HF_TOKEN")}
+	switch strings.ToLower(get("LORE_OFFLINE")) {
+	case "", "0", "false", "no", "off":
+	default:
+		c.Offline = true
+	}
+	return c
+}
+
+// Info is what the hub says of a file.
+type Info struct {
+	Size   int64
+	Commit string // what the revision stood for; empty where a mirror does not say
+
+	// The hub knows large files by SHA256, and others by their git blob id. Both are in hex.
+	SHA256, BlobID string
+}
+
+// Stat asks for a file's size and checksum, without downloading it.
+func (c *Client) Stat(ctx context.Context, f File) (Info, error) {
+	info, err := c.stat(ctx, f)
+	if err != nil {
+		return Info{}, fmt.Errorf("%s: %w", f, err)
+	}
+	return info, nil
+}
+
+func (c *Client) stat(ctx context.Context, f File) (info Info, err error) {
+	if c.Offline {
+		return Info{}, ErrOffline
+	}
+	u, err := c.resolve(f)
+	if err != nil {
+		return Info{}, err
+	}
+	err = c.retry(ctx, func() (bool, error) {
+		// A redirect to the storage network carries the answer. Others, as for a renamed
+		// repository, are followed.
+		resp, err := c.send(ctx, request{method: http.MethodHead, url: u, token: c.Token, stopAt: "X-Linked-Etag"})
+		if err != nil {
+			return false, err
+		}
+		defer resp.Body.Close()
+		info, err = infoOf(resp)
+		return false, err
+	})
+	if err != nil {
+		return Info{}, err
+	}
+	if pinned := strings.ToLower(f.SHA256); pinned != "" {
+		if info.SHA256 != "" && info.SHA256 != pinned {
+			return Info{}, fmt.Errorf("%w: the hub has SHA-256 %s, not the expected %s", ErrChecksum, info.SHA256, pinned)
+		}
+		info.SHA256 = pinned
+	}
+	return info, nil
+}
+
+func infoOf(resp *http.Response) (Info, error) {
+	info := Info{Size: -1}
+	if commit := resp.Header.Get("X-Repo-Commit"); isHex(commit, 40) {
+		info.Commit = commit
+	}
+	if size, err := strconv.ParseInt(resp.Header.Get("X-Linked-Size"), 10, 64); err == nil {
+		info.Size = size
+	} else if resp.StatusCode == http.StatusOK {
+		info.Size = resp.ContentLength
+	}
+	if info.Size < 0 {
+		return Info{}, errors.New("the server does not give the file's size: is HF_ENDPOINT a model hub?")
+	}
+	tag := cmp.Or(resp.Header.Get("X-Linked-Etag"), resp.Header.Get("Etag"))
+	switch tag = strings.ToLower(strings.Trim(strings.TrimPrefix(tag, "W/"), `"`)); {
+	case isHex(tag, 64):
+		info.SHA256 = tag
+	case isHex(tag, 40):
+		info.BlobID = tag
+	}
+	return info, nil
+}
+
+// Download fetches a file to dest, and makes dest's folder if need be. A dest that already
+// has the right content is kept, which takes reading it. Progress may be nil. It is called
+// on the calling goroutine, and done includes what an earlier attempt left.
+func (c *Client) Download(ctx context.Context, f File, dest string, progress func(done, total int64)) error {
+	if err := c.download(ctx, f, dest, progress); err != nil {
+		return fmt.Errorf("download %s: %w", f, err)
+	}
+	return nil
+}
+
+func (c *Client) download(ctx context.Context, f File, dest string, progress func(done, total int64)) error {
+	info, err := c.stat(ctx, f)
+	if err != nil {
+		return err
+	}
+	if info.SHA256 == "" && info.BlobID == "" {
+		return errors.New("the server does not give the file's checksum: is HF_ENDPOINT a model hub?")
+	}
+	f.Revision = cmp.Or(info.Commit, f.Revision) // The branch may move meanwhile.
+	u, err := c.resolve(f)
+	if err != nil {
+		return err
+	}
+	return c.fetch(ctx, source{url: u, token: c.Token, Info: info}, dest, progress)
+}
+
+// DownloadURL is [Client.Download] for a file outside the hub, whose SHA-256 is known. It
+// sends no token. Progress gets a total of -1 while the server has not given one.
+func (c *Client) DownloadURL(ctx context.Context, address, sha256, dest string, progress func(done, total int64)) error {
+	u, err := parseURL(address)
+	if err != nil {
+		return fmt.Errorf("download: %w", err)
+	}
+	switch sha256 = strings.ToLower(sha256); {
+	case c.Offline:
+		err = ErrOffline
+	case !isHex(sha256, 64):
+		err = fmt.Errorf("%q is not a SHA-256", sha256)
+	default:
+		err = c.fetch(ctx, source{url: u, Info: Info{Size: -1, SHA256: sha256}}, dest, progress)
+	}
+	if err != nil {
+		return fmt.Errorf("download %s%s: %w", u.Host, u.Path, err)
+	}
+	return nil
+}
+
+func (c *Client) resolve(f File) (*url.URL, error) {
+	if err := f.Validate(); err != nil {
+		return nil, err
+	}
+	base, err := parseURL(cmp.Or(c.Endpoint, DefaultEndpoint))
+	if err != nil {
+		return nil, fmt.Errorf("HF_ENDPOINT: %w", err)
+	}
+	return base.JoinPath(f.Repo, "resolve", url.PathEscape(cmp.Or(f.Revision, "main")), f.Name), nil
+}
+
+// parseURL leaves the address out of its error, since it may hold a password.
+func parseURL(address string) (*url.URL, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, errors.New("not an http or https URL")
+	}
+	return u, nil
+}
