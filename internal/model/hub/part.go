@@ -3,7 +3,7 @@ package hub
 import (
 	"cmp"
 	"context"
-	"crypto/sha1" //nolint:gosec // Git's blob ids are the only checksum that the hub has for small files.
+	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -29,7 +29,7 @@ func (i Info) newHash() hash.Hash {
 	if i.SHA256 != "" {
 		return sha256.New()
 	}
-	h := sha1.New() //nolint:gosec // See the import.
+	h := sha1.New()
 	fmt.Fprintf(h, "blob %d\x00", i.Size)
 	return h
 }
@@ -50,7 +50,7 @@ func openPart(ctx context.Context, dest string, want Info) (*part, error) {
 			_ = os.Remove(other) // It only takes space.
 		}
 	}
-	file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE, 0o644) //nolint:gosec // Models are no secret.
+	file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE, 0o644)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +108,7 @@ func holds(ctx context.Context, name string, want Info) (int64, bool) {
 	if stat, err := os.Stat(name); err != nil || !stat.Mode().IsRegular() || want.Size >= 0 && stat.Size() != want.Size {
 		return 0, false
 	}
-	file, err := os.Open(name) //nolint:gosec // The caller chose the name.
+	file, err := os.Open(name)
 	if err != nil {
 		return 0, false
 	}

@@ -15,5 +15,5 @@ func freeSpace(dir string) (uint64, error) {
 	if stat.Blocks == 0 { // as some network and FUSE file systems answer
 		return 0, errors.ErrUnsupported
 	}
-	return uint64(stat.Bavail) * uint64(stat.Bsize), nil //nolint:gosec,unconvert // The types differ between systems.
+	return uint64(stat.Bavail) * uint64(stat.Bsize), nil //nolint:unconvert // The types differ between systems.
 }

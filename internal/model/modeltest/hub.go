@@ -3,7 +3,7 @@ package modeltest
 
 import (
 	"bytes"
-	"crypto/sha1" //nolint:gosec // The hub names small files as git does.
+	"crypto/sha1"
 	"crypto/sha256"
 	"fmt"
 	"net/http"
@@ -75,7 +75,7 @@ func (h *Hub) AddDir(repo, dir string) {
 		h.t.Fatal(err)
 	}
 	for _, entry := range entries {
-		content, err := os.ReadFile(filepath.Join(dir, entry.Name())) //nolint:gosec // The test's own folder.
+		content, err := os.ReadFile(filepath.Join(dir, entry.Name()))
 		if err != nil {
 			h.t.Fatal(err)
 		}
@@ -132,7 +132,7 @@ func (h *Hub) resolve(w http.ResponseWriter, r *http.Request) {
 		refuse(http.StatusNotFound, "EntryNotFound")
 	case path.Ext(name) == ".json" || path.Ext(name) == ".txt":
 		w.Header().Set("X-Repo-Commit", Commit)
-		w.Header().Set("Etag", fmt.Sprintf(`"%x"`, sha1.Sum(fmt.Appendf(nil, "blob %d\x00%s", len(content), content)))) //nolint:gosec // See the import.
+		w.Header().Set("Etag", fmt.Sprintf(`"%x"`, sha1.Sum(fmt.Appendf(nil, "blob %d\x00%s", len(content), content))))
 		h.serve(w, r, content)
 	default:
 		w.Header().Set("X-Repo-Commit", Commit)
