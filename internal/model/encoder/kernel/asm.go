@@ -10,7 +10,7 @@ import (
 
 var accelerated = runtime.GOARCH == "arm64" || cpu.X86.HasAVX2 && cpu.X86.HasFMA
 
-// tile multiplies tileRows rows of a matrix, each depth long, with a panel.
+// tile multiplies TileRows rows of a matrix, each depth long, with a panel.
 //
 //go:noescape
 func tile(dst *Row, matrix *float32, stride int, src *Row, depth int, bias *float32)

@@ -11,8 +11,8 @@ package kernel
 // Lanes is how many tokens a panel holds.
 const Lanes = 16
 
-// tileRows is how many rows of a matrix one pass keeps in registers.
-const tileRows = 6
+// TileRows is how many rows of a matrix [Mul] keeps in registers. It is slow with fewer.
+const TileRows = 6
 
 // A Row is one feature of a panel's tokens.
 type Row = [Lanes]float32
@@ -38,13 +38,13 @@ func Mul(dst []Row, m Matrix, bias []float32, src []Row, lanes int) {
 		m.Stride < m.Cols || len(m.Data) < (m.Rows-1)*m.Stride+m.Cols {
 		panic("kernel: the sizes of a product do not agree")
 	}
-	if !accelerated || m.Rows < tileRows || m.Cols == 0 {
+	if !accelerated || m.Rows < TileRows || m.Cols == 0 {
 		mulGo(dst, m, bias, src)
 		return
 	}
-	var zeros [tileRows]float32
-	for r := 0; r < m.Rows; r += tileRows {
-		r := min(r, m.Rows-tileRows) // The last tile overlaps the one before.
+	var zeros [TileRows]float32
+	for r := 0; r < m.Rows; r += TileRows {
+		r := min(r, m.Rows-TileRows) // The last tile overlaps the one before.
 		start := &zeros[0]
 		if bias != nil {
 			start = &bias[r]
