@@ -5,15 +5,15 @@ BIOME ?= npx --yes @biomejs/biome@2.6.9
 CONCURRENT = ./client ./internal/api/... ./internal/gateway ./internal/server ./internal/memory/store \
 	./internal/memory/engine ./internal/memory/hot ./internal/model/worker
 
-.PHONY: build test test-sdk race lint bench agents schemathesis servers servers-stop servers-install
+.PHONY: build test test-sdk race lint bench agents models schemathesis servers servers-stop servers-install
 
 # The binary, as bin/lore.
 build:
 	CGO_ENABLED=0 go build -o bin/lore ./cmd/lore
 
 # Every test. Those with the real agents skip until `make agents` has installed them,
-# those with Postgres or Valkey until `make servers-install` has, and the one with
-# Schemathesis until `make schemathesis` has.
+# those with Postgres or Valkey until `make servers-install` has, those with real search
+# models until `make models` has, and the one with Schemathesis until `make schemathesis` has.
 test:
 	go test ./...
 
@@ -45,6 +45,10 @@ agents: e2e/agents/node_modules/.package-lock.json
 # Not `npm ci`: the lock file lacks OpenCode's optional builds for other systems.
 e2e/agents/node_modules/.package-lock.json: e2e/agents/package-lock.json
 	cd e2e/agents && npm install --no-save
+
+# The embedder and the reranker that tests use, from the Hugging Face hub. About 180 MB.
+models:
+	go run ./internal/model/modeltest/pull .tools/models
 
 # Schemathesis, which tests the API against its OpenAPI document. It needs Python 3.11.
 schemathesis: .tools/schemathesis/installed
