@@ -145,9 +145,8 @@ func (im *importing) bring(ctx context.Context, placed []history.Placed) (s impo
 	}
 	bar := im.bar("Reading", size, true)
 	im.Progress = func(bytes int) { _ = bar.Add(bytes) }
-	rest := im.KeepUp(ctx)
+	defer im.KeepUp(ctx)()
 	s.Agents, err = im.Import(ctx, placed)
-	rest()
 	_ = bar.Finish()
 	for _, tally := range s.Agents {
 		s.Tally = s.Add(tally)

@@ -75,10 +75,10 @@ func objection(s sentence, rebuked bool) string {
 		}
 	}
 	said := strings.ToLower(gist(s.withoutReason()))
-	if m := overstep().FindStringSubmatch(said); m != nil {
+	if m := overstep.groups(said); m != nil {
 		return "never " + m[1]
 	}
-	if m := unwanted().FindStringSubmatch(said); m != nil {
+	if m := unwanted.groups(said); m != nil {
 		if !isGeneral(m[1]) || strings.HasPrefix(said, "no ") && !disliked.in(m[1]) || strings.Contains(words, " the ") {
 			return ""
 		}

@@ -89,7 +89,7 @@ func runsOf(command, dir string) []run {
 	var all []run
 	var exported []string
 	for _, step := range tooluse.Steps(command) {
-		step = redirection().ReplaceAllString(step, "")
+		step = redirection.replace(step, "")
 		r := run{dir: dir, env: slices.Clone(exported), words: strings.Fields(step), purpose: tooluse.ParseScript(step).Purpose}
 		if len(r.words) > 2 && r.words[0] == "timeout" {
 			r.words = r.words[2:]

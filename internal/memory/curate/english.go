@@ -11,7 +11,7 @@ func english(s sentence, lasting bool) (sentence, bool) {
 	if rule, ok := englishClause(s, lasting); ok {
 		return rule, true
 	}
-	m := afterthought().FindStringIndex(s.masked)
+	m := afterthought.index(s.masked)
 	if m == nil || question.in(s.masked) || reported.in(s.masked[:m[0]]) || temporary.in(s.masked[:m[0]]) || strings.HasPrefix(s.masked, "if ") {
 		return s, false
 	}
@@ -20,8 +20,11 @@ func english(s sentence, lasting bool) (sentence, bool) {
 
 // withoutAsking returns the order in a polite request, and any other sentence as it is.
 func withoutAsking(s sentence) sentence {
+	if !strings.HasSuffix(s.text, "?") {
+		return s
+	}
 	bare, _ := s.drop(filler)
-	m := request().FindStringSubmatchIndex(bare.masked)
+	m := request().whole().FindStringSubmatchIndex(bare.masked)
 	if m == nil || realQuestion.in(bare.masked) {
 		return s
 	}
@@ -41,7 +44,7 @@ func englishClause(s sentence, lasting bool) (sentence, bool) {
 	}
 	s, onward := s.drop(onwardIntro)
 	s, _ = s.drop(filler)
-	if m := nextOrder().FindStringIndex(s.masked); m != nil {
+	if m := nextOrder.index(s.masked); m != nil {
 		s = s.slice(0, m[0])
 	}
 
@@ -74,13 +77,13 @@ func changesTool(s sentence) bool {
 // lasts reports whether words will still hold, and be understood, in another conversation.
 func lasts(words string) bool {
 	whole := strings.Contains(words, " ") && !strings.HasSuffix(words, ":")
-	return whole && !question.in(words) && !temporary.in(compound().ReplaceAllString(words, "_")) && !hearsay.in(words) && !choice.in(words) && !dangles(words)
+	return whole && !question.in(words) && !temporary.in(compound.replace(words, "_")) && !hearsay.in(words) && !choice.in(words) && !dangles(words)
 }
 
 // isAbsolute reports whether words are an order with "always" or "never". With
 // any other form of the verb they are a report: "always crashes", "never ran".
 func isAbsolute(words string) bool {
-	m := absolute().FindStringSubmatch(words)
+	m := absolute.groups(words)
 	return m != nil && isBaseVerb(m[1])
 }
 
@@ -101,7 +104,7 @@ func isBaseVerb(word string) bool {
 // before anything that it could stand for.
 func dangles(words string) bool {
 	meaningful := 0
-	for word := range strings.FieldsSeq(notAnaphor().ReplaceAllString(words, "")) {
+	for word := range strings.FieldsSeq(notAnaphor.replace(words, "")) {
 		bare := strings.Trim(word, ",.;:!")
 		if anaphors.has(bare) {
 			return true

@@ -88,7 +88,7 @@ func explain(failure deed, between []deed, success deed) (Finding, bool) {
 	if !ok || !passed.isRepeatable() || evades(failed, passed) {
 		return f, false
 	}
-	symptom := signature().FindString(failure.output)
+	symptom := signature().whole().FindString(failure.output)
 	changed, moved := differs(failed, passed), failed.dir != passed.dir && misplaced.in(failure.output)
 	folder := passed.dir
 	if path.IsAbs(folder) {
@@ -136,11 +136,8 @@ var swap = lazy("^`([^`]+)` failed[^;]*; `([^`]+)` worked\\.$")
 
 // reverses reports whether two gotchas each have the other's cure as their failure.
 func reverses(next, old string) bool {
-	if !swap.in(next) || !swap.in(old) {
-		return false
-	}
-	a, b := swap().FindStringSubmatch(next), swap().FindStringSubmatch(old)
-	return a[1] == b[2] && a[2] == b[1]
+	a, b := swap.groups(next), swap.groups(old)
+	return a != nil && b != nil && a[1] == b[2] && a[2] == b[1]
 }
 
 // remedies returns the set-up steps and the edited settings among the deeds, and

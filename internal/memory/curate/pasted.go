@@ -114,7 +114,7 @@ func (s *sifter) add(raw string) {
 // notes what will close it if the line itself does not.
 func (s *sifter) opensBlock(line string) bool {
 	var opener, closer string
-	switch tag := openTag().FindStringSubmatch(line); {
+	switch tag := openTag.groups(line); {
 	case tag != nil && !strings.HasSuffix(tag[0], "/>"):
 		opener, closer = tag[0], "</"+tag[1]+">"
 	case strings.HasPrefix(line, "<!--"):
@@ -147,7 +147,7 @@ func (s *sifter) addProse(line string, wrapped bool) {
 	lasting := s.list == rulesList
 	if i := strings.Index(line, "```"); strings.Count(line, "```")%2 == 1 {
 		line, s.closer = line[:i], "```"
-	} else if tag := trailingTag().FindStringSubmatch(line); tag != nil {
+	} else if tag := trailingTag.groups(line); tag != nil {
 		s.closer = "</" + tag[1] + ">"
 	}
 	if line = s.beforeHandover(line); line == "" {
@@ -189,8 +189,12 @@ func (s *sifter) addBody(raw string) bool {
 // beforeHandover returns the line without the sentence that introduces pasted
 // text or a list, and without what follows that sentence.
 func (s *sifter) beforeHandover(line string) string {
-	for _, sent := range sentences(line) {
-		i := colon().FindStringIndex(sent.masked)
+	var all []sentence
+	if colon.mayMatch(line) {
+		all = sentences(line)
+	}
+	for _, sent := range all {
+		i := colon.index(sent.masked)
 		if i == nil {
 			continue
 		}

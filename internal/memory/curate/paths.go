@@ -25,7 +25,7 @@ func Paths(text string) []string {
 	var all []string
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("`\"“”，。、", r) }) {
 		word = strings.TrimSuffix(strings.TrimRight(strings.TrimLeft(word, "('"), ".,;:!?)'"), "'s")
-		if m := lineSuffix().FindStringIndex(word); m != nil {
+		if m := lineSuffix.index(word); m != nil {
 			word = word[:m[0]]
 		}
 		if p := path.Clean(word); isPath(word) && !slices.Contains(all, p) {

@@ -2,7 +2,6 @@ package curate
 
 import (
 	"regexp"
-	"regexp/syntax"
 	"slices"
 	"strings"
 	"sync"
@@ -12,122 +11,82 @@ import (
 // process which never curates does not pay for it.
 type pattern func() *matcher
 
-// lazy joins the alternatives into one pattern.
+// lazy joins the alternatives into one pattern. A flag holds for its own alternative.
 func lazy(alternatives ...string) pattern {
 	return sync.OnceValue(func() *matcher {
-		source := strings.Join(alternatives, "|")
-		m := &matcher{Regexp: regexp.MustCompile(source)}
-		tree, _ := syntax.Parse(source, syntax.Perl) // it has just compiled
-		m.openings = openings(tree, anyOpening)
+		m := &matcher{whole: compiled("(?:" + strings.Join(alternatives, ")|(?:") + ")")}
+		for _, source := range alternatives {
+			m.alternatives = append(m.alternatives, alternative{compiled(source), cluesOf(source)})
+		}
 		return m
 	})
 }
 
-func (p pattern) in(s string) bool { return p().MatchString(s) }
+func compiled(source string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+}
+
+// A matcher runs an alternative only on text that holds its clues. Most text
+// does not, which is far quicker to see.
+type matcher struct {
+	whole        func() *regexp.Regexp
+	alternatives []alternative
+}
+
+type alternative struct {
+	re    func() *regexp.Regexp
+	clues clues
+}
+
+func (p pattern) in(s string) bool {
+	return slices.ContainsFunc(p().alternatives, func(a alternative) bool { return a.clues.in(s) && a.re().MatchString(s) })
+}
+
+func (p pattern) mayMatch(s string) bool {
+	return slices.ContainsFunc(p().alternatives, func(a alternative) bool { return a.clues.in(s) })
+}
+
+// index returns where the first match in s starts and ends, or nil.
+func (p pattern) index(s string) (first []int) {
+	for _, a := range p().alternatives {
+		if !a.clues.in(s) {
+			continue
+		}
+		if m := a.re().FindStringIndex(s); m != nil && (first == nil || m[0] < first[0]) {
+			first = m
+		}
+	}
+	return first
+}
 
 // end returns where the first match in s ends, or 0.
 func (p pattern) end(s string) int {
-	if m := p().FindStringIndex(s); m != nil {
+	if m := p.index(s); m != nil {
 		return m[1]
 	}
 	return 0
 }
 
-// A matcher runs its expression only on text that holds one of the strings that
-// a match can open with. Most text holds none, which is far quicker to see.
-type matcher struct {
-	*regexp.Regexp
-	openings []string
-}
-
-func (m *matcher) MatchString(s string) bool { return m.mayMatch(s) && m.Regexp.MatchString(s) }
-
-func (m *matcher) FindStringIndex(s string) []int {
-	if !m.mayMatch(s) {
+// indexes returns where each match starts and ends.
+func (p pattern) indexes(s string) [][]int {
+	if !p.mayMatch(s) {
 		return nil
 	}
-	return m.Regexp.FindStringIndex(s)
+	return p().whole().FindAllStringIndex(s, -1)
 }
 
-func (m *matcher) FindAllStringIndex(s string, n int) [][]int {
-	if !m.mayMatch(s) {
+// groups returns the first match and its groups, or nil.
+func (p pattern) groups(s string) []string {
+	if !p.mayMatch(s) {
 		return nil
 	}
-	return m.Regexp.FindAllStringIndex(s, n)
+	return p().whole().FindStringSubmatch(s)
 }
 
-func (m *matcher) mayMatch(s string) bool {
-	for _, opening := range m.openings {
-		if first, anchored := strings.CutPrefix(opening, atStart); anchored {
-			if strings.HasPrefix(s, first) {
-				return true
-			}
-		} else if strings.Contains(s, opening) {
-			return true
-		}
+// replace replaces every match, with $1 for a group.
+func (p pattern) replace(s, with string) string {
+	if !p.mayMatch(s) {
+		return s
 	}
-	return false
-}
-
-const (
-	// atStart leads an opening that counts only at the start of the text.
-	atStart = "\x02"
-	// openingLen and maxClass, in bytes and characters, keep the openings few.
-	openingLen = 7
-	maxClass   = 6
-)
-
-// anyOpening is what remains where nothing is known: every text holds it.
-var anyOpening = []string{""}
-
-// openings returns the strings that a match of re can open with, given those of
-// what follows it.
-func openings(re *syntax.Regexp, next []string) []string {
-	var all []string
-	switch re.Op {
-	case syntax.OpLiteral:
-		if re.Flags&syntax.FoldCase != 0 {
-			return anyOpening
-		}
-		all = prefixed(string(re.Rune), next)
-	case syntax.OpCharClass:
-		for bounds := range slices.Chunk(re.Rune, 2) {
-			if len(re.Rune) > 2*maxClass || bounds[1]-bounds[0] >= maxClass {
-				return anyOpening
-			}
-			for r := bounds[0]; r <= bounds[1]; r++ {
-				all = append(all, prefixed(string(r), next)...)
-			}
-		}
-	case syntax.OpBeginText:
-		all = prefixed(atStart, next)
-	case syntax.OpWordBoundary, syntax.OpNoWordBoundary, syntax.OpEmptyMatch:
-		return next
-	case syntax.OpCapture, syntax.OpConcat:
-		for _, sub := range slices.Backward(re.Sub) {
-			next = openings(sub, next)
-		}
-		return next
-	case syntax.OpAlternate:
-		for _, sub := range re.Sub {
-			all = append(all, openings(sub, next)...)
-		}
-	case syntax.OpQuest:
-		all = slices.Concat(openings(re.Sub[0], next), next)
-	case syntax.OpPlus:
-		return openings(re.Sub[0], anyOpening)
-	default:
-		return anyOpening
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
-}
-
-func prefixed(prefix string, tails []string) []string {
-	all := make([]string, len(tails))
-	for i, tail := range tails {
-		opening := prefix + strings.TrimPrefix(tail, atStart)
-		all[i] = opening[:min(len(opening), openingLen)]
-	}
-	return all
+	return p().whole().ReplaceAllString(s, with)
 }

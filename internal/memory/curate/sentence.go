@@ -31,7 +31,7 @@ func sentences(text string) []sentence {
 	}
 	var all []sentence
 	start := 0
-	for _, m := range sentenceEnd().FindAllStringIndex(whole.masked, -1) {
+	for _, m := range sentenceEnd.indexes(whole.masked) {
 		if abbreviation.in(whole.masked[max(start, m[0]-8):m[1]]) || reason.in(whole.masked[m[1]:]) {
 			continue
 		}
@@ -52,7 +52,7 @@ func mask(text string) string {
 			b[i] += 'a' - 'A'
 		}
 	}
-	for _, m := range quoted().FindAllStringIndex(text, -1) {
+	for _, m := range quoted.indexes(text) {
 		for i := m[0]; i < m[1]; i++ {
 			b[i] = '_'
 		}
@@ -73,7 +73,7 @@ func (s sentence) from(start int) sentence { return s.slice(start, len(s.text)) 
 // mainClause returns the sentence without a reason or an aside that follows it.
 func (s sentence) mainClause() sentence {
 	const shortest = len("use tabs")
-	if m := clauseEnd().FindStringIndex(s.masked); m != nil && m[0] >= shortest {
+	if m := clauseEnd.index(s.masked); m != nil && m[0] >= shortest {
 		return s.slice(0, m[0])
 	}
 	return s

@@ -54,22 +54,20 @@ func gist(s sentence) string {
 	s, _ = s.drop(filler)
 	var text strings.Builder
 	start := 0
-	for _, m := range here().FindAllStringIndex(s.masked, -1) {
+	for _, m := range here.indexes(s.masked) {
 		text.WriteString(s.text[start:m[0]] + " ")
 		start = m[1]
 	}
 	words := Key(text.String() + s.text[start:])
 	for _, r := range rewrites {
-		if r.from.in(words) {
-			words = r.from().ReplaceAllString(words, r.to)
-		}
+		words = r.from.replace(words, r.to)
 	}
 	return strings.TrimSpace(words)
 }
 
 // withoutReason returns the sentence up to the reason that it gives.
 func (s sentence) withoutReason() sentence {
-	if m := because().FindStringIndex(s.masked); m != nil && m[0] > 0 && !exception.in(s.masked[m[0]:]) {
+	if m := because.index(s.masked); m != nil && m[0] > 0 && !exception.in(s.masked[m[0]:]) {
 		return s.slice(0, m[0])
 	}
 	return s

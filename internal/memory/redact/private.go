@@ -5,6 +5,9 @@ import "strings"
 // hidePrivate replaces each outermost <private> span. One that is never closed
 // runs to the end: hiding too much is the smaller harm.
 func hidePrivate(s string) string {
+	if !strings.Contains(s, "<") && !strings.Contains(s, `\u`) {
+		return s
+	}
 	e := editor{text: s}
 	depth, start := 0, 0
 	for i := 0; i < len(s); i++ {

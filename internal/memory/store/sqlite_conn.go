@@ -6,6 +6,8 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -52,11 +54,25 @@ func (c *sqliteConn) prepare(ctx context.Context, text string) (*sql.Stmt, error
 	if len(c.prepared) >= maxPrepared {
 		c.forget()
 	}
-	stmt, err := c.PrepareContext(ctx, text)
+	stmt, err := c.PrepareContext(ctx, unnamed(text))
 	if err == nil {
 		c.prepared[text] = stmt
 	}
 	return stmt, err
+}
+
+// unnamed writes parameters that stand in order, each once, as question marks. The driver
+// looks a named one up anew for each call, which is a sixth of the cost of an insert.
+func unnamed(text string) string {
+	parts := strings.Split(text, "$")
+	for n := 1; n < len(parts); n++ {
+		rest := strings.TrimLeft(parts[n], "0123456789")
+		if strings.TrimSuffix(parts[n], rest) != strconv.Itoa(n) {
+			return text
+		}
+		parts[n] = rest
+	}
+	return strings.Join(parts, "?")
 }
 
 func (c *sqliteConn) forget() {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -37,21 +38,28 @@ func (im *Importer) eachProject(ctx context.Context, marks Marks, do func(memory
 	return err
 }
 
-// KeepUp indexes and extracts on another core while conversations are read, until stop
-// is called. Digest does what is left, and meets any failure again.
+// KeepUp indexes, extracts and distils on other cores while conversations are read, until
+// stop is called. Digest does what is left, and meets any failure again; it goes before stop,
+// which drops the work in hand.
 func (im *Importer) KeepUp(ctx context.Context) (stop func()) {
+	const gather = 200 * time.Millisecond // so that short conversations share a batch
+	if im.DryRun {
+		return func() {}
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	var work sync.WaitGroup
-	work.Go(func() {
-		for !im.DryRun {
-			select {
-			case <-im.Engine.Woken():
-				_ = cmp.Or(im.Engine.Index(ctx), im.Engine.Extract(ctx))
-			case <-ctx.Done():
-				return
+	for _, step := range []func(context.Context) error{im.Engine.Index, im.Engine.Extract, im.Engine.Distill} {
+		work.Go(func() {
+			for tick := time.Tick(gather); ; {
+				select {
+				case <-tick:
+					_ = step(ctx)
+				case <-ctx.Done():
+					return
+				}
 			}
-		}
-	})
+		})
+	}
 	return func() { cancel(); work.Wait() }
 }
 

@@ -151,7 +151,8 @@ CREATE TABLE events (
     run_id     TEXT NOT NULL,
     agent      TEXT NOT NULL CHECK (agent <> ''),
     kind       TEXT NOT NULL,
-    origin     TEXT NOT NULL CHECK (origin IN ('person', 'agent', 'model', 'tool', 'client', 'lore')),
+    -- Not IN, for which each insert would build a temporary table.
+    origin     TEXT NOT NULL CHECK (origin = 'model' OR origin = 'tool' OR origin = 'person' OR origin = 'agent' OR origin = 'client' OR origin = 'lore'),
     tool       TEXT NOT NULL,
     call_id    TEXT NOT NULL,
     failed     INTEGER NOT NULL,
