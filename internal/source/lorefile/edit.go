@@ -36,7 +36,7 @@ func (f *File) Put(e Entry) {
 		}
 		f.remove([]item{it}, it.category != e.Category)
 	} else if i := slices.IndexFunc(f.items, func(it item) bool { return it.id == "" && sameText(it) }); i >= 0 {
-		f.splice(f.items[i].start, f.items[i].start, st.marker(e.ID)...)
+		f.splice(f.items[i].start, f.items[i].bullet, st.marker(e.ID)...)
 		return
 	}
 	f.insert(e, st)

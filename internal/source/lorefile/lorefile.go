@@ -91,7 +91,7 @@ func splitLines(text string) []string {
 	return lines
 }
 
-// Entries returns the entries in the file's order. After a merge, an ID may
+// Entries returns the entries in the file's order. After a merge, one may
 // occur more than once.
 func (f *File) Entries() []Entry {
 	entries := make([]Entry, len(f.items))

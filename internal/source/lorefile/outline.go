@@ -44,11 +44,12 @@ type scanner struct {
 	openRoot, open *section
 	headings       int
 	foreign        bool
-	unclosed       map[byte]int // the shortest fence of each sign that nothing closes
+	marked         map[string]item // the first under each marker
+	unclosed       map[byte]int    // the shortest fence of each sign that nothing closes
 }
 
 func scan(lines []string) outline {
-	s := scanner{lines: lines, unclosed: map[byte]int{}}
+	s := scanner{lines: lines, marked: map[string]item{}, unclosed: map[byte]int{}}
 	for i := s.frontMatter(); i < len(lines); {
 		i = s.block(i)
 	}
@@ -143,10 +144,21 @@ func (s *scanner) item(id string, start, bullet int) int {
 	if s.open != nil {
 		it.category = s.open.category
 	}
+	// A marker that was copied with its entry, or kept twice by a merge, is the first one's.
+	if first, seen := s.marked[id]; !seen {
+		s.marked[id] = it
+	} else if id != "" && s.text(first) != s.text(it) {
+		it.id = ""
+	}
 	if id != "" || s.open != nil || s.openRoot != nil || !s.foreign {
 		s.items = append(s.items, it)
 	}
 	return it.end
+}
+
+func (s *scanner) text(it item) [2]string {
+	title, content := readText(s.lines[it.bullet:it.end])
+	return [2]string{title, content}
 }
 
 // afterItem returns the line after a list item. It goes on through what is
