@@ -155,9 +155,9 @@ func (im *importing) bring(ctx context.Context, placed []history.Placed) (s impo
 		return s, err
 	}
 	stop := im.watch(ctx, "Indexing", func() (done, all int64, err error) { return im.Indexed(ctx, marks) })
-	facts, undigested := im.Digest(ctx, marks)
+	yield, undigested := im.Digest(ctx, marks)
 	stop()
-	s.Facts = facts
+	s.Yield = yield
 	if err := im.syncFiles(ctx, placed); err != nil {
 		im.warnf("%v", err)
 	}

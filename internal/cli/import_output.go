@@ -16,7 +16,7 @@ import (
 // An importSummary is what `lore import` prints.
 type importSummary struct {
 	history.Tally
-	Facts  int                      `json:"facts"`
+	history.Yield
 	Agents map[string]history.Tally `json:"agents"`
 	// Elsewhere counts the conversations that were left because other projects have them.
 	Elsewhere int  `json:"elsewhere"`
@@ -34,6 +34,9 @@ func (s importSummary) write(w io.Writer) {
 			}
 		}
 		fmt.Fprintln(w, s.sentence())
+	}
+	if s.Proposals > 0 {
+		fmt.Fprintf(w, "Made %s, which `lore review` shows.\n", count(s.Proposals, "proposal"))
 	}
 	if s.Skipped > 0 {
 		fmt.Fprintf(w, "Skipped %s that could not be read.\n", count(s.Skipped, "record"))

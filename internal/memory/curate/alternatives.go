@@ -10,8 +10,11 @@ import (
 //go:embed alternatives.txt
 var alternativesFile string
 
-// A family is a set of choices that exclude each other.
-type family struct{ members, purposes []string }
+// A family is a set of choices for one job.
+type family struct {
+	members, purposes []string
+	mixes             bool // a project may have several
+}
 
 // families holds the families of each choice, by its key in lower case.
 var families = sync.OnceValue(func() map[string][]*family {
@@ -24,7 +27,8 @@ var families = sync.OnceValue(func() map[string][]*family {
 	all := map[string][]*family{}
 	for line := range strings.Lines(alternativesFile) {
 		if members, purposes, ok := strings.Cut(line, "|"); ok {
-			f := &family{keys(members), keys(purposes)}
+			members, mixes := strings.CutPrefix(members, "+")
+			f := &family{keys(members), keys(purposes), mixes}
 			for _, member := range f.members {
 				all[member] = append(all[member], f)
 			}
@@ -42,8 +46,18 @@ func unnumbered(thing string) string {
 
 // areRivals reports whether choosing one thing gives up the other.
 func areRivals(a, b string) bool {
-	return unnumbered(a) != unnumbered(b) &&
-		slices.ContainsFunc(familiesOf(a), func(f *family) bool { return slices.Contains(familiesOf(b), f) })
+	f := familyOf(a, b)
+	return f != nil && !f.mixes
+}
+
+// familyOf returns the family of two different things, or nil.
+func familyOf(a, b string) *family {
+	for _, f := range familiesOf(a) {
+		if unnumbered(a) != unnumbered(b) && slices.Contains(familiesOf(b), f) {
+			return f
+		}
+	}
+	return nil
 }
 
 // goesWithoutSaying reports whether a qualifier only says what the thing is

@@ -67,8 +67,10 @@ func overturns(next, old []position) bool {
 }
 
 func (old position) isOverturnedBy(next position) bool {
+	// To give a thing up is to give it up for every purpose, though not in every place.
+	abandons := next.against && next.qualifier == "" && (strings.HasPrefix(old.qualifier, "for ") || strings.HasPrefix(old.qualifier, "as "))
 	switch {
-	case next.verb != old.verb || !next.covers(old) && !old.covers(next) || next.against && old.against:
+	case next.verb != old.verb || !next.covers(old) && !old.covers(next) && !abandons || next.against && old.against:
 		return false
 	case next.against:
 		return strings.EqualFold(next.thing, old.thing) || next.thing == unnumbered(old.thing)
@@ -76,38 +78,4 @@ func (old position) isOverturnedBy(next position) bool {
 		return strings.EqualFold(next.thing, old.thing)
 	}
 	return next.verb == "use" && (areRivals(next.thing, old.thing) || changesOneChoice("use "+next.thing, "use "+old.thing))
-}
-
-const (
-	// labels come before a number that names one thing of many.
-	labels wordList = " rfc pep iso adr cve issue ticket pr bug rule step phase stage tier service server team option section table support error code "
-	// bounds come before a number that limits even in a prohibition.
-	bounds wordList = " than over above under below exceed beyond past "
-	// conditions open the part of a rule that says where it holds.
-	conditions wordList = " in on for when whenever if unless while "
-	// addable are the verbs whose objects do not exclude each other.
-	addable wordList = " support install allow accept test translate include document "
-)
-
-// changesOneChoice reports whether two gists differ in one word only, which is
-// another number or a rival.
-func changesOneChoice(next, old string) bool {
-	a, b := strings.Fields(next), strings.Fields(old)
-	i := 0
-	for i < min(len(a), len(b)) && a[i] == b[i] {
-		i++
-	}
-	if len(a) != len(b) || i == 0 || i == len(a) || !slices.Equal(a[i+1:], b[i+1:]) || addable.has(a[0]) {
-		return false
-	}
-	previous, forbids := a[i-1], slices.Contains(a[:i], "never") || slices.Contains(a[:i], "not")
-	conditional := slices.ContainsFunc(a[:i], conditions.has)
-	if isNumber(a[i]) && isNumber(b[i]) {
-		if i > 1 && a[i-2] == "listen" && previous == "on" {
-			previous = "port"
-		}
-		return bounds.has(previous) && !conditional || !forbids && !labels.has(previous) && previous != "number" && (!conditional || previous == "port")
-	}
-	isLanguage := previous == "in" && a[0] == "write"
-	return areRivals(a[i], b[i]) && !forbids && (!conditional || isLanguage)
 }

@@ -17,13 +17,19 @@ const (
 
 var (
 	causeIntro = lazy(`^\**(?:the )?(?:root cause|underlying (?:problem|issue|cause))(?: here)?(?: (?:is|was) that |\**:\** )`, `^(?:it )?turns out(?: that|,)? `)
+	// convention is about the whole project, and so needs no name in it.
+	convention = lazy(`^the (?:pattern|convention|invariant) is(?::| that) `)
+	// aside is a remark after a dash.
+	aside = lazy(` [—–-] `)
 	// insights are the forms of a sentence that explains the project.
 	insights = []struct {
 		category memory.Category
 		pattern  pattern
 	}{
 		{memory.Gotcha, lazy(`\b(?:must|has to|have to|cannot|can't|only works?)\b.{6,} (?:because|otherwise|or else)\b`, `\bsilently (?:ignores|drops|fails|skips|swallows)\b`,
-			`^the root cause of .{8,} (?:is|was) `)},
+			`^the root cause of .{8,} (?:is|was) `,
+			`^(?:[\w.-]+ ){1,3}(?:api|sdk|library|compiler|driver|protocol|runtime) (?:requires|rejects|ignores|only (?:accepts|supports)|does(?: not|n't) (?:support|allow|accept))\b`)},
+		{memory.Pattern, convention},
 		{memory.Architecture, lazy(`\b(?:is the (?:single source of truth|only place|entry point)|(?:is|are) generated (?:from|by)|all \w+ (?:go|goes|pass|flow) through)\b`)},
 	}
 	// passing shows that a sentence is about the conversation, or leans on it.
@@ -73,12 +79,15 @@ func firstInsight(reply string) (memory.Statement, bool) {
 
 func insight(s sentence) (memory.Statement, bool) {
 	s, isCause := s.drop(causeIntro)
-	if len(s.text) < minConclusion || len(s.text) > maxConclusion || !strings.HasSuffix(s.text, ".") {
+	if m := aside.index(s.masked); m != nil && passing.in(s.masked[m[1]:]) {
+		s = s.slice(0, m[0])
+	}
+	if len(s.text) < minConclusion || len(s.text) > maxConclusion || strings.ContainsAny(s.text[len(s.text)-1:], ":?!,") {
 		return memory.Statement{}, false
 	}
 	words := s.plain()
 	for _, form := range insights {
-		if (isCause || form.pattern.in(words)) && !passing.in(words) && !unsure.in(words) && named.in(s.text) && !markup.in(s.text) {
+		if (isCause || form.pattern.in(words)) && !passing.in(words) && !unsure.in(words) && (named.in(s.text) || convention.in(words)) && !markup.in(s.text) {
 			st := Describe(s.text)
 			st.Category = form.category
 			return st, true

@@ -85,9 +85,6 @@ func objection(s sentence, rebuked bool) string {
 		return "never use " + m[1]
 	}
 	stance := positions(said)
-	if p := stance[0]; len(stance) == 1 && strings.HasPrefix(p.thing, "not ") && areRivals(p.verb, p.thing[len("not "):]) {
-		return "use " + p.verb // "pnpm, not npm"
-	}
 	p := stance[0]
 	contrasts := rebuked || len(stance) > 1 || strings.Contains(words, " instead")
 	if p.verb == "use" && !p.against && p.qualifier == "" && contrasts && isGeneral(p.thing) && !strings.Contains(words, "use the ") {

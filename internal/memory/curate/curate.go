@@ -89,7 +89,7 @@ func stated(s sentence, lasting bool) (memory.Statement, bool) {
 	}
 	st := Describe(rule.text)
 	// Without its lead-in, "from now on all dates are in UTC" reads as a plain fact.
-	if st.Category == memory.Architecture && (lasting || normative.in(s.masked)) {
+	if st.Category == memory.Architecture && (lasting || normative.in(s.masked) || obligation.in(rule.masked)) {
 		st.Category = memory.Preference
 	}
 	return st, true

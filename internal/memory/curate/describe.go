@@ -19,11 +19,11 @@ var categories = []struct {
 	{memory.Gotcha, lazy(`^(?:gotcha|warning|caution|beware|careful|watch out)\b`)},
 	{memory.Decision, lazy(
 		`\b(?:decided|decision|agreed|settled on|standardi[sz]ed on|chosen?|opted|(?:going|sticking) with|(?:switched|migrated|moved) (?:from|to|away|off))\b`,
-		`^(?:switch|migrate|move) (?:from|to) `, `^replace \S+ with `, `^we(?:'ve| have)? (?:dropped|replaced|stopped using) `, `^we(?:'re| are) (?:now using|on|using) `,
+		`^(?:switch|migrate|move) (?:from|to) `, `^[\w.-]+ instead of [\w.-]+$`, `^replace \S+ with `, `^we(?:'ve| have)? (?:dropped|replaced|stopped using) `, `^we(?:'re| are) (?:now using|on|using) `,
 		`^we(?:'re| are) (?:switching|migrating) from `, `^our `+toolKind+` is `, `^(?:switch|move) back to `,
 		`^(?:`+inProject+`,? )?(?:we|(?:this|our) `+place+`) (?:only |now |no longer |don'?t |do not )?uses?\b`,
 		`[决決]定|我们使?用|にしました|ことにした|決め`)},
-	{memory.Preference, lazy(`^`+command, `^(?:i|we|my|you|let'?s|always|never|whenever|please)\b`, `\b(?:prefer\w*|convention|policy)\b`,
+	{memory.Preference, lazy(`^`+command, `^(?:i|we|my|you|let'?s|always|never|whenever|when you|when \w+ing|please)\b`, `\b(?:prefer\w*|convention|policy)\b`,
 		`\b`+onward, `\b`+inProject, `, (?:always|never) `)},
 	{memory.Gotcha, lazy(`\b(?:fails?|breaks?|crash(?:es)?|hangs?|flaky|silently|times? out|(?:doesn'?t|does not|won'?t|only) works?|deadlocks?|leaks?)\b`)},
 	{memory.Preference, lazy(`\b(?:always|never|must|should|ever)\b`, `不要|必须|禁止|ください`)},

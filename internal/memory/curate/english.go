@@ -1,6 +1,9 @@
 package curate
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // english returns the rule in an English sentence, without its lead-in.
 func english(s sentence, lasting bool) (sentence, bool) {
@@ -43,18 +46,19 @@ func englishClause(s sentence, lasting bool) (sentence, bool) {
 		s, remember = s.from(rememberWords.end(s.masked)), true
 	}
 	s, onward := s.drop(onwardIntro)
+	s, general := s.drop(generalIntro)
 	s, _ = s.drop(filler)
 	if m := nextOrder.index(s.masked); m != nil {
 		s = s.slice(0, m[0])
 	}
 
 	words := s.plain()
-	isRule := lasting || isAbsolute(words) || standing.in(words) || onward && isOrder(words) || changesTool(s)
+	isRule := lasting || isAbsolute(words) || standing.in(words) || onward && isOrder(words) || isGeneric(words, general) || changesTool(s)
 	isNote := remember && strings.Count(words, " ") >= 2 && !reminiscence.in(words)
 	return s, (isRule && !complaint.in(words) || isNote) && lasts(words)
 }
 
-var toolChange = lazy(`^(?:let'?s |we(?:'ve| have|'re| are)? )?(?:use .+ (?:instead of|rather than|not|now)\b|(?:switch|migrat|mov|replac|dropp)\w* |stop using |(?:do not|don'?t) use .+ any ?more)`,
+var toolChange = lazy(`^(?:let'?s |we(?:'ve| have|'re| are)? )?(?:us(?:e|ing) .+ (?:instead of|rather than|not|now)\b|go(?:ing)? with .+ (?:instead of|rather than|over|not) |(?:switch|migrat|mov|replac|dropp)\w* |stop using |(?:do not|don'?t) use .+ any ?more)`,
 	`^(?:let'?s go|we went|we(?:'ve| have) gone|we(?:'re| are)(?: going)?) back (?:to|on) `, `^our `+toolKind+` is `)
 
 // changesTool reports whether a sentence gives up a well-known tool or style, or
@@ -69,9 +73,10 @@ func changesTool(s sentence) bool {
 		return false
 	}
 	if len(stance) == 1 {
-		return familiesOf(first.thing) != nil
+		// "Switch to Redis" may be about one part of a project that has several stores.
+		return slices.ContainsFunc(familiesOf(first.thing), func(f *family) bool { return !f.mixes || strings.HasPrefix(s.masked, "we") })
 	}
-	return stance[1].qualifier == "" && areRivals(first.thing, stance[1].thing)
+	return stance[1].qualifier == "" && familyOf(first.thing, stance[1].thing) != nil
 }
 
 // lasts reports whether words will still hold, and be understood, in another conversation.

@@ -70,6 +70,10 @@ func TestFindings(t *testing.T) {
 			"The usual checks after edits: `make lint`, then `make test`.", []int{0, 1, 2, 3, 4, 5, 6}},
 		{talk("< Installing.", "> no, use pnpm"), curate.Correction, "use pnpm", []int{1}},
 		{talk("$ ls", "< Found it. "+insight), curate.Conclusion, insight, []int{2}},
+		{talk("$ ls", "< 3. The Stripe API rejects an `amount` with decimal places - that is why this fails"), curate.Conclusion,
+			"The Stripe API rejects an `amount` with decimal places", []int{2}},
+		{talk("$ ls", "< The convention is that handlers return errors and one wrapper logs them."), curate.Conclusion,
+			"The convention is that handlers return errors and one wrapper logs them.", []int{2}},
 	} {
 		got := curate.Findings(c.events)
 		if len(got) != 1 || got[0].Kind != c.kind || got[0].Statement.Content != c.want || !slices.Equal(got[0].Events, c.cites) {
@@ -101,6 +105,7 @@ func TestOrdinaryWorkShowsNothing(t *testing.T) {
 		"an echo":            {"$ cat notes => " + insight, "< " + insight},
 		"echoed memory":      {"$ ls", "< <lore-memory>\n" + insight + "\n</lore-memory>"},
 		"a remark in a turn": {"$ ls", "< " + insight, "$ ls"},
+		"a report of work":   {"$ ls", "< - Added `retry` to the client of the payments API\n- The API now rejects an `amount` with decimal places, as you asked"},
 		"no work behind it":  {"< " + insight},
 	} {
 		if got := curate.Findings(talk(lines...)); len(got) > 0 {

@@ -28,7 +28,7 @@ var (
 		`\b(?:this|these)$`, `如下|以下|下面|内容|日志|报错|翻译|说|ログ|次の|翻訳`)
 	// pasteLine is a whole line that does the same without a colon.
 	pasteLine = lazy(`(?i)^(?:here(?: is|'s| are)|below (?:is|are)|this is (?:the|my|our|from)) [^.!?,:]{1,60}\.?$`,
-		`(?i)\b(?:below|the following(?: \w+)?)[.?]?$`)
+		`(?i)\b(?:below|the following(?: \w+)?)[.?]?$`, `(?i)\b(?:get|got|getting|see|seeing|says|prints|shows) this(?: (?:error|warning|output|message))?\.?$`)
 	// bodyIntro starts a rule that the lines after its colon complete, unless a
 	// ruleNoun shows that each of them is a rule by itself.
 	bodyIntro = lazy(`^(?:always|never) `)

@@ -88,15 +88,15 @@ func (s sentence) drop(p pattern) (sentence, bool) {
 	return s, dropped
 }
 
-// plain returns the masked words with even spacing and no emphasis. Its
-// offsets are no longer those of the text.
+// plain returns the masked words with even spacing, their usual spelling and no
+// emphasis. Its offsets are no longer those of the text.
 func (s sentence) plain() string {
-	return oneLine(strings.Map(func(r rune) rune {
+	return respelled(oneLine(strings.Map(func(r rune) rune {
 		if r == 0 || r == '*' {
 			return -1
 		}
 		return r
-	}, s.masked))
+	}, s.masked)))
 }
 
 func oneLine(s string) string {

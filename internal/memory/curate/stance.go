@@ -28,7 +28,7 @@ var rewrites = []struct {
 	to   string
 }{
 	{lazy(`^(?:we |i )?(?:have )?(?:decided|agreed) to (?:drop|ditch) `), "never use "},
-	{lazy(`^our (` + toolKind + `) is (?:now )?(\S+)$`), "use $2 for $1"},
+	{lazy(`^(?:our )?(` + toolKind + `) is (?:now )?(\S+)$`), "use $2 for $1"},
 	{lazy(`^(?:(?:decision:|no,|we|i|you|(?:this|our) ` + place + `|let's|have|is|will|should|must|now|always|make sure to|(?:decided|agreed)(?: to)?|please) )+`), ""},
 	{lazy(`^(?:do not(?: ever)?|not(?: to)?|no longer|never ever) `), "never "},
 	{lazy(`^(?:stop(?:ped)? using|avoid(?: using)?|no more|dropped|(?:moved|migrated|switched) (?:away from|off(?: of)?)|never using) `), "never use "},
@@ -37,10 +37,12 @@ var rewrites = []struct {
 	{lazy(`^(?:switch|migrat|mov)(?:e|ed|ing)? (?:over )?to (.+?) from (.+)`), "use $1 not $2"},
 	{lazy(`^replac(?:e|ed|ing) (.+?) with (.+)`), "use $2 not $1"},
 	{lazy(`^prefer (.+?) (?:over|to) (.+)`), "use $1 not $2"},
+	{lazy(`^(?:chose|chosen|picked|(?:go|going|went) with|on) (.+?) over (.+)`), "use $1 not $2"},
 	{lazy(`^(?:prefer(?: to use| using)?|using|(?:stick|sticking) (?:to|with)|(?:go|going) with|chose|chosen|(?:settled|standardi[sz]ed) on|on|(?:switch|switched|switching|migrated|moved) to) `), "use "},
 	{lazy(`^only use (\S+)$`), "use $1"},
 	{lazy(`^use (\S+) (?:again|for everything|recently|last (?:week|month|year))$`), "use $1"},
 	{lazy(`^never use (.+?)[;:.]?(?: [—–-])? (?:we |always |please )*use (.+?)(?: instead)?$`), "use $2 not $1"},
+	{lazy(`^never use (\S+)(?: last \w+)? (?:it is|its) (\S+)$`), "use $2 not $1"},
 	{lazy(`^instead of (.+?) use (.+)`), "use $2 not $1"},
 	{lazy(`;?(?: now| here)?(?: [—–-])? (?:instead of|rather than|in place of|(?:and )?(?:(?:do not|never|no longer) use|not)) `), " not "},
 	{lazy(` (?:and )?(?:never|no longer) (\S+)$`), " not $1"},
@@ -58,11 +60,15 @@ func gist(s sentence) string {
 		text.WriteString(s.text[start:m[0]] + " ")
 		start = m[1]
 	}
-	words := Key(text.String() + s.text[start:])
+	words := Key(respelled(text.String() + s.text[start:]))
 	for _, r := range rewrites {
 		words = r.from.replace(words, r.to)
 	}
-	return strings.TrimSpace(words)
+	words = strings.TrimSpace(words)
+	if chosen, _, _ := strings.Cut(words, " not "); familiesOf(chosen) != nil { // "pnpm, not npm"
+		return "use " + words
+	}
+	return words
 }
 
 // withoutReason returns the sentence up to the reason that it gives.
@@ -88,6 +94,11 @@ func positions(gist string) []position {
 		return []position{positionOn(rest, verb, against)}
 	}
 	pro, con := positionOn(chosen, verb, false), positionOn(rejected, verb, true)
+	if preposition, choice, _ := strings.Cut(pro.qualifier, " "); verb != "use" && choice != "" && !strings.Contains(choice, " ") {
+		if other := strings.TrimPrefix(rejected, preposition+" "); !strings.Contains(other, " ") { // "deploy with A not B"
+			return []position{pro, {true, verb, pro.thing, preposition + " " + other}}
+		}
+	}
 	if con.thing == "" || strings.Count(con.thing, " ") > 2 || strings.Contains(rest, ";") { // "not in B", or a second order
 		return []position{positionOn(rest, verb, false)}
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 
@@ -44,16 +45,16 @@ func loreIn(project memory.Project) Actor {
 	return Actor{Place: Place{Project: project}, Agent: Lore, Admin: true}
 }
 
-// recurrences is in how many sessions a kind of finding has to be seen, and the reason
-// that its fact then gives.
+// recurrences is in how many sessions a kind of finding has to be seen, or else how many
+// times in all, and the reason that its fact then gives.
 var recurrences = map[curate.FindingKind]struct {
-	sessions int
-	reason   string
+	sessions, times int
+	reason          string
 }{
-	curate.Gotcha:     {1, "a command failed, and then worked"},
-	curate.Conclusion: {1, "proposed from the agent's own conclusion"},
-	curate.Correction: {2, memory.FromCorrections},
-	curate.Habit:      {3, "a series of commands that recurs"},
+	curate.Gotcha:     {1, 1, "a command failed, and then worked"},
+	curate.Conclusion: {1, 1, "proposed from the agent's own conclusion"},
+	curate.Correction: {2, math.MaxInt, memory.FromCorrections},
+	curate.Habit:      {3, 5, "a series of commands that recurs"},
 }
 
 // open reports whether the whole project may learn from events.
@@ -73,7 +74,7 @@ func (c *curation) take(ctx context.Context, f curate.Finding, cited []memory.Ev
 	d.Gist, d.Agent, d.Confidence = d.Key, Lore, inferred
 	seen, err := c.tx.Sight(ctx, d.Key, c.stretch.RootID, last)
 	switch {
-	case err != nil || seen.Sessions < needs.sessions:
+	case err != nil || seen.Sessions < needs.sessions && len(seen.EventIDs) < needs.times:
 		return err
 	case seen.Promoted:
 		live, err := c.tx.Incumbent(ctx, d.Fact)

@@ -116,10 +116,10 @@ func (tx *Tx) Observed(ctx context.Context, run string) (int64, error) {
 }
 
 // Learned counts the live facts that were first stated, or changed, after a seq by
-// history that was not said just then.
-func (v View) Learned(ctx context.Context, r memory.Reader, after int64) (int, error) {
+// history that was not said just then: those of one tier.
+func (v View) Learned(ctx context.Context, r memory.Reader, after int64, trust memory.Trust) (int, error) {
 	return one(ctx, v, value[int], `SELECT count(*) FROM facts f CROSS JOIN events e ON e.id = f.source_id
-		WHERE f.project_id = $1 AND f.status = 'live' AND f.seq > $2 AND e.replayed`, tenant(r.Project), after)
+		WHERE f.project_id = $1 AND f.status = 'live' AND f.seq > $2 AND f.trust = $3 AND e.replayed`, tenant(r.Project), after, string(trust))
 }
 
 // Exists reports whether Open would find a database at path, or make one.

@@ -63,23 +63,34 @@ func (im *Importer) KeepUp(ctx context.Context) (stop func()) {
 	return func() { cancel(); work.Wait() }
 }
 
+// A Yield counts what was learned from an import.
+type Yield struct {
+	Facts     int `json:"facts"`
+	Proposals int `json:"proposals"` // that wait for review
+}
+
 // Digest makes what was imported since the marks searchable, distils it and learns
-// from it. It returns how many facts that gave.
-func (im *Importer) Digest(ctx context.Context, since Marks) (facts int, err error) {
+// from it.
+func (im *Importer) Digest(ctx context.Context, since Marks) (y Yield, err error) {
 	var work errgroup.Group
 	learn := func(ctx context.Context) error { return cmp.Or(im.Engine.Extract(ctx), im.Engine.Curate(ctx, true)) }
 	for _, step := range []func(context.Context) error{learn, im.Engine.Index, im.Engine.Distill} {
 		work.Go(func() error { return step(ctx) })
 	}
 	if err := work.Wait(); err != nil {
-		return 0, err
+		return y, err
 	}
 	err = im.eachProject(ctx, since, func(p memory.Project) error {
-		n, err := im.Engine.Store.Learned(ctx, engine.Place{Project: p}.As(engine.Owner).Reader(), since[p.ID])
-		facts += n
+		reader := engine.Place{Project: p}.As(engine.Owner).Reader()
+		facts, err := im.Engine.Store.Learned(ctx, reader, since[p.ID], memory.Normal)
+		if err != nil {
+			return err
+		}
+		proposals, err := im.Engine.Store.Learned(ctx, reader, since[p.ID], memory.Quarantine)
+		y = Yield{y.Facts + facts, y.Proposals + proposals}
 		return err
 	})
-	return facts, err
+	return y, err
 }
 
 // Indexed returns how many of the events since the marks can be searched, and how many
