@@ -18,10 +18,7 @@ import (
 	"github.com/lore/lore/internal/model/modeltest"
 )
 
-var (
-	models = flag.String("models", modeltest.Embedder+","+modeltest.Reranker, "the real models to check")
-	golden = flag.String("golden", "testdata/golden", "the folder with golden.py's output for them")
-)
+var models = flag.String("models", modeltest.Embedder+","+modeltest.Reranker, "which of the models in testdata/golden to check")
 
 // A goldenCase is a line from testdata/golden.py.
 type goldenCase struct {
@@ -38,7 +35,7 @@ func TestRealModelsAgreeWithSentenceTransformers(t *testing.T) {
 	for repo := range strings.SplitSeq(*models, ",") {
 		t.Run(repo, func(t *testing.T) {
 			model := open(t, modeltest.Dir(t, repo)).Limit(96)
-			lines, err := os.ReadFile(filepath.Join(*golden, repo+".jsonl"))
+			lines, err := os.ReadFile(filepath.Join("testdata", "golden", repo+".jsonl"))
 			if err != nil || len(lines) == 0 {
 				t.Fatalf("no golden file: %v", err)
 			}
