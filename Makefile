@@ -5,7 +5,7 @@ BIOME ?= npx --yes @biomejs/biome@2.6.9
 CONCURRENT = ./client ./internal/api/... ./internal/gateway ./internal/server ./internal/memory/store \
 	./internal/memory/engine ./internal/memory/hot ./internal/model/worker
 
-.PHONY: build test test-sdk race lint bench agents models schemathesis servers servers-stop servers-install
+.PHONY: build test test-sdk race lint bench agents models schemathesis servers servers-stop servers-install llama llama
 
 # The binary, as bin/lore.
 build:
@@ -13,7 +13,8 @@ build:
 
 # Every test. Those with the real agents skip until `make agents` has installed them,
 # those with Postgres or Valkey until `make servers-install` has, those with real search
-# models until `make models` has, and the one with Schemathesis until `make schemathesis` has.
+# models until `make models` has, those with llama-server until `make llama` has, and the
+# one with Schemathesis until `make schemathesis` has.
 test:
 	go test ./...
 
@@ -72,3 +73,12 @@ servers-install: .tools/servers/installed
 .tools/servers/installed:
 	sh internal/servertest/install.sh "$(CURDIR)/$(@D)" >&2
 	touch $@
+
+# llama.cpp, and a small chat model for it. About 1.1 GB.
+llama: .tools/llama/bin/llama-server .tools/models/SmolLM2-135M-Instruct-Q8_0.gguf
+
+.tools/llama/bin/llama-server:
+	micromamba create -q -y -p "$(CURDIR)/.tools/llama" -c conda-forge 'llama.cpp=9222=cpu*'
+
+.tools/models/SmolLM2-135M-Instruct-Q8_0.gguf:
+	go run ./internal/local/localtest/convert $@

@@ -42,6 +42,7 @@ type Env struct {
 	DailyBudget                               *float64 // in dollars; nil if not set
 
 	ModelsDir   string // absolute; empty if there is no home folder
+	CacheDir    string // for what can be made again; empty if there is no home folder
 	LlamaServer string // the absolute path of the engine, or empty to look for it
 	Offline     bool   // nothing may be downloaded
 }
@@ -70,6 +71,7 @@ func fromEnv(getenv func(string) string, goos string) (Env, error) {
 		WorkerUpstream:    read(&v, "LORE_WORKER_UPSTREAM", "", APIRoot),
 		DailyBudget:       read(&v, "LORE_DAILY_BUDGET", nil, dollars),
 		ModelsDir:         read(&v, "LORE_MODELS_DIR", v.userFile("XDG_DATA_HOME", "LOCALAPPDATA", ".local/share", "models"), v.path),
+		CacheDir:          v.userFile("XDG_CACHE_HOME", "LOCALAPPDATA", ".cache", ""),
 		LlamaServer:       read(&v, "LORE_LLAMA_SERVER", "", v.path),
 		Offline:           read(&v, "LORE_OFFLINE", false, yesOrNo),
 	}

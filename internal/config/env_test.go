@@ -22,15 +22,15 @@ func TestFromEnv(t *testing.T) {
 	}{
 		"defaults":     {"linux", vars{"HOME": home}, func(*Env) {}},
 		"relative XDG": {"darwin", vars{"HOME": home, "XDG_DATA_HOME": "data"}, func(*Env) {}},
-		"XDG": {"linux", vars{"XDG_DATA_HOME": in("d"), "XDG_CONFIG_HOME": in("c")}, func(e *Env) {
+		"XDG": {"linux", vars{"XDG_DATA_HOME": in("d"), "XDG_CONFIG_HOME": in("c"), "XDG_CACHE_HOME": in("k")}, func(e *Env) {
 			e.DBPath, e.ConfigFile = in("d/lore/lore.db"), in("c/lore/config.json")
-			e.ModelsDir = in("d/lore/models")
+			e.ModelsDir, e.CacheDir = in("d/lore/models"), in("k/lore")
 		}},
 		"Windows": {"windows", vars{"USERPROFILE": home, "LOCALAPPDATA": in("Local"), "APPDATA": in("Roaming")}, func(e *Env) {
 			e.DBPath, e.ConfigFile = in("Local/lore/lore.db"), in("Roaming/lore/config.json")
-			e.ModelsDir = in("Local/lore/models")
+			e.ModelsDir, e.CacheDir = in("Local/lore/models"), in("Local/lore")
 		}},
-		"no home": {"linux", vars{"LORE_DB_PATH": in("a.db")}, func(e *Env) { e.DBPath, e.ConfigFile, e.ModelsDir = in("a.db"), "", "" }},
+		"no home": {"linux", vars{"LORE_DB_PATH": in("a.db")}, func(e *Env) { e.DBPath, e.ConfigFile, e.ModelsDir, e.CacheDir = in("a.db"), "", "", "" }},
 		"servers": {"linux", vars{
 			"HOME": home, "LORE_DATABASE_URL": "postgresql://jo:pw@a:1,b:2/lore\r", "LORE_VALKEY_URL": "unix:///run/valkey.sock",
 			"LORE_BASE_URL": "https://lore.test/", "LORE_API_KEY": " k ",
@@ -51,7 +51,7 @@ func TestFromEnv(t *testing.T) {
 		}},
 	} {
 		want := Env{ListenHost: "127.0.0.1", ListenPort: 3207, DBPath: in(".local/share/lore/lore.db"), ConfigFile: in(".config/lore/config.json")}
-		want.ModelsDir = in(".local/share/lore/models")
+		want.ModelsDir, want.CacheDir = in(".local/share/lore/models"), in(".cache/lore")
 		c.change(&want)
 		got, err := fromEnv(c.vars.get, c.goos)
 		if diff := cmp.Diff(want, got); diff != "" || err != nil {

@@ -1,0 +1,69 @@
+package llama
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+)
+
+// Transport returns a transport that acquires a model for each request, until its
+// reply is closed. A request that meets a crash before its reply is sent once more.
+// Background requests that give way are sent again until they get through, and so
+// their replies arrive whole.
+func (s *Supervisor) Transport(name string, priority Priority) http.RoundTripper {
+	return transport{s, name, priority}
+}
+
+type transport struct {
+	models   *Supervisor
+	name     string
+	priority Priority
+}
+
+func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	body, err := readBody(req)
+	if err != nil {
+		return nil, err
+	}
+	for crashed := false; ; {
+		resp, err := t.try(withBody(req.Clone(req.Context()), body))
+		if errors.Is(err, ErrCrashed) && !crashed {
+			crashed = true
+		} else if !errors.Is(err, ErrYielded) {
+			return resp, err
+		}
+	}
+}
+
+func (t transport) try(req *http.Request) (*http.Response, error) {
+	lease, err := t.models.Acquire(req.Context(), t.name, t.priority)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := lease.RoundTrip(req)
+	if err != nil {
+		lease.Release()
+		return nil, err
+	}
+	if resp.Body = (releasing{resp.Body, lease}); t.priority == User {
+		return resp, nil
+	}
+	defer resp.Body.Close()
+	whole, err := io.ReadAll(resp.Body)
+	if err != nil {
+		return nil, err
+	}
+	resp.Body = io.NopCloser(bytes.NewReader(whole))
+	return resp, nil
+}
+
+type releasing struct {
+	io.ReadCloser
+	lease *Lease
+}
+
+func (r releasing) Close() error {
+	defer r.lease.Release()
+	return r.ReadCloser.Close()
+}
