@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/lore/lore/internal/model/hub"
+	"github.com/lore/lore/internal/model/modeltest"
 )
 
 // onnxRepo has the same weights as the encoder's model, in float32.
@@ -31,7 +31,7 @@ type baseline struct {
 }
 
 func startBaseline(ctx context.Context, python, root string) (*baseline, error) {
-	dir, err := download(ctx, root, onnxRepo, "onnx/model.onnx", "tokenizer.json")
+	dir, err := modeltest.Pull(ctx, root, onnxRepo, "onnx/model.onnx", "tokenizer.json")
 	if err != nil {
 		return nil, err
 	}
@@ -69,18 +69,4 @@ func (b *baseline) embed(text string) ([]float32, time.Duration, error) {
 func (b *baseline) close() error {
 	b.in.Close()
 	return b.process.Wait()
-}
-
-// download returns the model's folder.
-func download(ctx context.Context, root, repo string, names ...string) (string, error) {
-	dir := filepath.Join(root, repo)
-	for _, name := range names {
-		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
-			continue
-		}
-		if err := hub.FromEnv(os.Getenv).Download(ctx, hub.File{Repo: repo, Name: name}, filepath.Join(dir, name), nil); err != nil {
-			return "", err
-		}
-	}
-	return dir, nil
 }

@@ -4,6 +4,8 @@ It prints its version. Then, for each line of input, a JSON string, it prints th
 and the CPU time that tokenizing, the model and pooling took.
 """
 
+# mypy: disable-error-code="import-not-found, import-untyped"
+
 import json
 import sys
 import time

@@ -22,6 +22,7 @@ import (
 
 	"github.com/lore/lore/bench/internal/rig"
 	"github.com/lore/lore/internal/model/encoder"
+	"github.com/lore/lore/internal/model/modeltest"
 )
 
 const repo = "sentence-transformers/all-MiniLM-L6-v2"
@@ -53,7 +54,7 @@ func run(ctx context.Context, python, root, source string, n int) error {
 	if len(words) < 512 {
 		return fmt.Errorf("%s has fewer than 512 words", source)
 	}
-	dir, err := download(ctx, root, repo, encoder.Files...)
+	dir, err := modeltest.Pull(ctx, root, repo, encoder.Files...)
 	if err != nil {
 		return err
 	}

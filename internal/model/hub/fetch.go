@@ -30,9 +30,13 @@ func (c *Client) fetch(ctx context.Context, src source, dest string, progress fu
 	if err := os.MkdirAll(filepath.Dir(dest), 0o750); err != nil {
 		return err
 	}
-	lock := flock.New(dest + lockSuffix)
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
-		return fmt.Errorf("wait for another download: %w", err)
+	lock, err := acquire(ctx, dest, func() {
+		if done := Partial(dest); done > 0 {
+			progress(done, src.Size)
+		}
+	})
+	if err != nil {
+		return err
 	}
 	defer lock.Close()
 
@@ -46,6 +50,22 @@ func (c *Client) fetch(ctx context.Context, src source, dest string, progress fu
 	_ = lock.Close()
 	_ = os.Remove(lock.Path())
 	return nil
+}
+
+// acquire calls waiting now and then while another download to dest is under way.
+func acquire(ctx context.Context, dest string, waiting func()) (*flock.Flock, error) {
+	lock := flock.New(dest + lockSuffix)
+	for {
+		if held, err := lock.TryLock(); held || err != nil {
+			return lock, err
+		}
+		waiting()
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
 }
 
 // complete fills the partial file, checks it and gives it its name.

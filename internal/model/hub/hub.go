@@ -10,9 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -56,81 +54,10 @@ func FromEnv(getenv func(string) string) *Client {
 	return c
 }
 
-// Info is what the hub says of a file.
-type Info struct {
-	Size   int64
-	Commit string // what the revision stood for; empty where a mirror does not say
-
-	// The hub knows large files by SHA256, and others by their git blob id. Both are in hex.
-	SHA256, BlobID string
-}
-
-// Stat asks for a file's size and checksum, without downloading it.
-func (c *Client) Stat(ctx context.Context, f File) (Info, error) {
-	info, err := c.stat(ctx, f)
-	if err != nil {
-		return Info{}, fmt.Errorf("%s: %w", f, err)
-	}
-	return info, nil
-}
-
-func (c *Client) stat(ctx context.Context, f File) (info Info, err error) {
-	if c.Offline {
-		return Info{}, ErrOffline
-	}
-	u, err := c.resolve(f)
-	if err != nil {
-		return Info{}, err
-	}
-	err = c.retry(ctx, func() (bool, error) {
-		// A redirect to the storage network carries the answer. Others, as for a renamed
-		// repository, are followed.
-		resp, err := c.send(ctx, request{method: http.MethodHead, url: u, token: c.Token, stopAt: "X-Linked-Etag"})
-		if err != nil {
-			return false, err
-		}
-		defer resp.Body.Close()
-		info, err = infoOf(resp)
-		return false, err
-	})
-	if err != nil {
-		return Info{}, err
-	}
-	if pinned := strings.ToLower(f.SHA256); pinned != "" {
-		if info.SHA256 != "" && info.SHA256 != pinned {
-			return Info{}, fmt.Errorf("%w: the hub has SHA-256 %s, not the expected %s", ErrChecksum, info.SHA256, pinned)
-		}
-		info.SHA256 = pinned
-	}
-	return info, nil
-}
-
-func infoOf(resp *http.Response) (Info, error) {
-	info := Info{Size: -1}
-	if commit := resp.Header.Get("X-Repo-Commit"); isHex(commit, 40) {
-		info.Commit = commit
-	}
-	if size, err := strconv.ParseInt(resp.Header.Get("X-Linked-Size"), 10, 64); err == nil {
-		info.Size = size
-	} else if resp.StatusCode == http.StatusOK {
-		info.Size = resp.ContentLength
-	}
-	if info.Size < 0 {
-		return Info{}, errors.New("the server does not give the file's size: is HF_ENDPOINT a model hub?")
-	}
-	tag := cmp.Or(resp.Header.Get("X-Linked-Etag"), resp.Header.Get("Etag"))
-	switch tag = strings.ToLower(strings.Trim(strings.TrimPrefix(tag, "W/"), `"`)); {
-	case isHex(tag, 64):
-		info.SHA256 = tag
-	case isHex(tag, 40):
-		info.BlobID = tag
-	}
-	return info, nil
-}
-
 // Download fetches a file to dest, and makes dest's folder if need be. A dest that already
 // has the right content is kept, which takes reading it. Progress may be nil. It is called
-// on the calling goroutine, and done includes what an earlier attempt left.
+// on the calling goroutine, and done includes what an earlier attempt left, or what another
+// process has of the same download while this one waits for it.
 func (c *Client) Download(ctx context.Context, f File, dest string, progress func(done, total int64)) error {
 	if err := c.download(ctx, f, dest, progress); err != nil {
 		return fmt.Errorf("download %s: %w", f, err)

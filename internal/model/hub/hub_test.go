@@ -155,6 +155,14 @@ func TestLastingTroubleIsReported(t *testing.T) {
 	f.hub.Fail(slices.Repeat([]modeltest.Fault{modeltest.Status(429)}, 5)...)
 	f.fails(weights, nil, "429 Too Many Requests")
 
+	for name, value := range map[string]string{"Retry-After": "290", "RateLimit": `"resolvers";r=0;t=290`} {
+		f.hub.Fail(func(w http.ResponseWriter, _ *http.Request, _ []byte) {
+			w.Header().Set(name, value)
+			w.WriteHeader(http.StatusTooManyRequests)
+		})
+		f.fails(weights, nil, "try again in 4m50s")
+	}
+
 	f.hub.Fail(func(w http.ResponseWriter, _ *http.Request, content []byte) { _, _ = w.Write(append(content, 0)) })
 	f.fails(weights, hub.ErrChecksum, "more than the file's")
 
@@ -214,6 +222,46 @@ func TestConcurrentDownloadsFetchOnce(t *testing.T) {
 	f.wantSent(size)
 }
 
+func TestWaitingShowsTheOtherDownloadAndTakesItOver(t *testing.T) {
+	f := setup(t)
+	f.hub.Fail(modeltest.Stall(1000))
+	first, stop := context.WithCancel(t.Context())
+	holding := make(chan struct{})
+	hold := sync.OnceFunc(func() { close(holding) })
+	var group sync.WaitGroup
+	group.Go(func() {
+		defer hold()
+		f.client.Download(first, weights, f.dest, func(int64, int64) { hold() })
+	})
+	<-holding
+	err := f.client.Download(t.Context(), weights, f.dest, func(done, _ int64) {
+		if done == 1000 {
+			stop()
+		}
+	})
+	stop()
+	if group.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	f.wantSent(size - 1000)
+}
+
+func TestChecksumOfARedirectOutranksTheStorages(t *testing.T) {
+	f := setup(t)
+	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/blob" {
+			w.Header().Set("X-Linked-Etag", f.sum())
+			http.Redirect(w, r, "/blob", http.StatusTemporaryRedirect)
+			return
+		}
+		w.Header().Set("Etag", strings.Repeat("5", 64))
+		modeltest.IgnoreRange(w, r, f.content)
+	}))
+	defer mirror.Close()
+	f.client.Endpoint = mirror.URL
+	f.succeeds(weights)
+}
+
 func TestRefusals(t *testing.T) {
 	f := setup(t)
 	f.fails(hub.File{Repo: "acme/none", Name: "x"}, hub.ErrNotFound, "no such repository")
@@ -254,6 +302,8 @@ func TestEndpointThatIsNoHub(t *testing.T) {
 	defer portal.Close()
 	f.client.Endpoint = portal.URL
 	f.fails(weights, nil, "is HF_ENDPOINT a model hub?")
+	portal.Close()
+	f.fails(weights, nil, "cannot reach "+portal.Listener.Addr().String())
 	f.client.Endpoint = "no scheme"
 	f.fails(weights, nil, "HF_ENDPOINT: not an http")
 }

@@ -82,7 +82,7 @@ func (p *part) align(resp *http.Response) error {
 	case resp.StatusCode == http.StatusOK:
 		return p.reset()
 	case resp.StatusCode != http.StatusPartialContent:
-		return fmt.Errorf("the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+		return unexpected(resp.StatusCode)
 	case !strings.HasPrefix(resp.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", p.size)):
 		return errRange
 	}

@@ -10,13 +10,14 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 )
 
 const (
 	maxAttempts  = 5 // in a row without progress
 	maxRedirects = 10
-	maxWait      = 5 * time.Minute // the hub's rate limits last this long
+	maxWait      = time.Minute // A server that asks for more is reported, not waited for.
 )
 
 type request struct {
@@ -97,12 +98,25 @@ func refusal(resp *http.Response, hasToken bool) error {
 	case status == http.StatusRequestedRangeNotSatisfiable:
 		return errRange
 	case status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status >= http.StatusInternalServerError:
-		seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
-		wait := time.Duration(min(seconds, int(maxWait.Seconds()))) * time.Second
-		return passing{fmt.Errorf("the server answered %d %s", status, http.StatusText(status)), wait}
+		wait := requestedWait(resp.Header)
+		if wait > maxWait {
+			return fmt.Errorf("%w: try again in %s", unexpected(status), wait)
+		}
+		return passing{unexpected(status), wait}
 	default:
-		return fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
+		return unexpected(status)
 	}
+}
+
+func unexpected(status int) error {
+	return fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
+}
+
+// requestedWait reads Retry-After, or the hub's own RateLimit: "resolvers";r=0;t=SECONDS.
+func requestedWait(header http.Header) time.Duration {
+	_, reset, _ := strings.Cut(strings.ReplaceAll(header.Get("RateLimit"), " ", ""), ";r=0;t=")
+	seconds, _ := strconv.ParseUint(cmp.Or(header.Get("Retry-After"), reset), 10, 32)
+	return time.Duration(seconds) * time.Second
 }
 
 // A passing error is worth another attempt.

@@ -4,6 +4,8 @@ pip install sentence-transformers
 python golden.py OWNER/NAME > golden/OWNER/NAME.jsonl
 """
 
+# mypy: disable-error-code="import-not-found, import-untyped"
+
 import base64
 import json
 import sys

@@ -1,5 +1,6 @@
 // Package wordpiece is BERT's tokenizer, as Hugging Face's tokenizers library has it.
-// It differs in one thing: text such as "[SEP]" is text, never a special token.
+// But text such as "[SEP]" is text here, never a special token, and characters are classed
+// by Go's Unicode tables, which are newer than the library's.
 package wordpiece
 
 import (
@@ -12,7 +13,7 @@ import (
 const (
 	// MaxBytes is how much of a text is read, which bounds the work on one that is all
 	// spaces or all one word.
-	MaxBytes = 256 << 10
+	MaxBytes = 64 << 10
 
 	maxWord = 100 // characters; a longer word is unknown
 )

@@ -65,7 +65,7 @@ func (o Options) normalize(out []rune, r rune) []rune {
 		return append(out, ' ')
 	case ' ' <= r && r <= '~':
 		return o.appendCased(out, r)
-	case r == utf8.RuneError || isControl(r): // Invalid bytes are the first.
+	case r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co): // invalid, or invisible
 		return out
 	case unicode.IsSpace(r):
 		return append(out, ' ')
@@ -80,7 +80,7 @@ func (o Options) appendStripped(out []rune, r rune) []rune {
 		return o.appendCased(out, r)
 	}
 	for _, part := range norm.NFD.String(string(r)) {
-		if !isAccent(part) {
+		if !unicode.Is(unicode.Mn, part) {
 			out = o.appendCased(out, part)
 		}
 	}
@@ -96,9 +96,6 @@ func (o Options) appendCased(out []rune, r rune) []rune {
 	}
 	return append(out, unicode.ToLower(r))
 }
-
-func isControl(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co) }
-func isAccent(r rune) bool  { return unicode.Is(unicode.Mn, r) }
 
 // isPunctuation takes in ASCII's symbols, such as $ and ^.
 func isPunctuation(r rune) bool {

@@ -10,7 +10,6 @@ import (
 	"os"
 
 	"github.com/lore/lore/internal/model/encoder"
-	"github.com/lore/lore/internal/model/hub"
 	"github.com/lore/lore/internal/model/modeltest"
 )
 
@@ -24,27 +23,8 @@ func main() {
 		repos = []string{modeltest.Embedder, modeltest.Reranker}
 	}
 	for _, repo := range repos {
-		if err := pull(context.Background(), os.Args[1], repo); err != nil {
+		if _, err := modeltest.Pull(context.Background(), os.Args[1], repo, encoder.Files...); err != nil {
 			log.Fatal(err)
 		}
 	}
-}
-
-// pull asks nothing of the hub for a file that is there.
-func pull(ctx context.Context, root, repo string) error {
-	for _, name := range encoder.Files {
-		file := hub.File{Repo: repo, Name: name}
-		dest, err := file.Path(root)
-		if err != nil {
-			return err
-		}
-		if _, err := os.Stat(dest); err == nil {
-			continue
-		}
-		log.Println("downloading", file)
-		if err := hub.FromEnv(os.Getenv).Download(ctx, file, dest, nil); err != nil {
-			return err
-		}
-	}
-	return nil
 }
