@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,10 +22,36 @@ type sample struct {
 	name  string
 	text  []byte
 	spans [][]int
+	rare  []int // where its rare words end
 }
 
-// vary makes the text that of copy n.
+// long matches a word of prose or code. Next to a quote it may be part of the format.
+var long = regexp.MustCompile(`[A-Za-z]{6,}[a-z]"?`)
+
+// rareWords returns where the words end that a text has at most three times.
+func rareWords(text []byte) (ends []int) {
+	places := map[string][]int{}
+	for _, at := range long.FindAllIndex(text, -1) {
+		if word := string(text[at[0]:at[1]]); !strings.HasSuffix(word, `"`) && !bytes.HasSuffix(text[:at[0]], []byte(`"`)) {
+			places[word] = append(places[word], at[1])
+		}
+	}
+	for _, at := range places {
+		if len(at) <= 3 {
+			ends = append(ends, at...)
+		}
+	}
+	return ends
+}
+
+// vary makes the text that of copy n. Its rare words become new ones, so that the
+// vocabulary grows, as that of real histories does.
 func (s sample) vary(n int) {
+	for _, end := range s.rare {
+		if n > 0 {
+			s.text[end-2], s.text[end-1] = byte('a'+n/26%26), byte('a'+n%26)
+		}
+	}
 	id, year := fmt.Sprintf("%04x", n%0x10000), fmt.Sprint(2025-n%1000)
 	for _, at := range s.spans {
 		for group, text := range []string{id, id, year} {
@@ -43,7 +70,7 @@ func (b bench) repeat(dir string) (size int, err error) {
 		if err != nil {
 			return 0, err
 		}
-		samples = append(samples, sample{fmt.Sprint(i, "-", filepath.Base(path)), append(text, '\n'), varying.FindAllSubmatchIndex(text, -1)})
+		samples = append(samples, sample{fmt.Sprint(i, "-", filepath.Base(path)), append(text, '\n'), varying.FindAllSubmatchIndex(text, -1), rareWords(text)})
 	}
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return 0, err

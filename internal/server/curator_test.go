@@ -30,8 +30,8 @@ func eachScenario(t *testing.T, test func(*testing.T, *scenario)) {
 	})
 }
 
-// talk holds a new conversation: "> words" of the person, "< words" of the agent, and
-// "$ command => output". It returns the instructions of its last prompt.
+// talk holds a new conversation: "> words" of the person, "< words" of the agent,
+// "e file" for an edit and "$ command => output". It returns the instructions of its last prompt.
 func (s *scenario) talk(lines ...string) string {
 	s.sessions++
 	c := s.Conversation(standin.Anthropic, fmt.Sprint("session", s.sessions))
@@ -42,6 +42,8 @@ func (s *scenario) talk(lines ...string) string {
 			c.User(text)
 		case '<':
 			c.Assistant(standin.Reply{Text: text})
+		case 'e':
+			c.Result(c.Assistant(standin.Reply{Calls: []standin.Call{{Name: "edit", Arguments: fmt.Sprintf(`{"path":%q,"newText":"x"}`, text)}}}).Calls[0].ID, "Edited.")
 		default:
 			command, output, _ := strings.Cut(text, " => ")
 			c.Result(c.Assistant(standin.Reply{Calls: []standin.Call{{Name: "bash", Arguments: fmt.Sprintf(`{"command":%q}`, command)}}}).Calls[0].ID, output+".")
@@ -113,6 +115,21 @@ func TestACorrectionThatRecursIsAnImplicitPreference(t *testing.T) {
 		if facts := s.list(""); len(facts) != 1 || facts[0].Category != memory.Pattern || !regexp.MustCompile(`## Rules.*\n.*add comments`).MatchString(s.talk("> Hello.")) {
 			t.Errorf("%+v", facts)
 		}
+	})
+}
+
+func TestChecksThatRecurOftenAreAPattern(t *testing.T) {
+	eachScenario(t, func(_ *testing.T, s *scenario) {
+		commits := func(n int) (lines []string) {
+			for i := range n {
+				lines = append(lines, fmt.Sprint("> Step ", i), "e main.go", "$ make lint => ok", "$ git commit -m step => ok", "< Done.")
+			}
+			return append(lines, "> Thanks.")
+		}
+		s.talk(commits(4)...)
+		s.wantFacts()
+		s.talk(commits(1)...)
+		s.wantFacts("The usual checks before a commit: `make lint`.")
 	})
 }
 
