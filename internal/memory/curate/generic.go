@@ -23,19 +23,19 @@ var (
 		`^`+prohibition+` .+ (?:without (?:asking|checking with me|my (?:ok|approval|permission))|unless (?:i (?:\w+ly )?(?:ask|say so|tell you)|(?:\w+ly )?(?:asked|told)))(?: (?:me|you|first|to))*`+clauseClose,
 		`^(?:don't|do not) (?:push|commit) (?:directly |straight )?(?:to|on) (?:main|master|trunk)(?: directly)?(?:[,;] (?:always|open|use|make|create) |[.!]*$)`,
 		`^i (?:hate|dislike|can't stand) `+some+`s, (?:so )?(?:please )?(?:don't|do not|never) `,
-		`^next time,? (?:please )?(?:ask|check with me)\b.*`,
+		`^next time,? (?:please )?(?:ask(?: me)?|check with me) (?:before|first)\b.*`,
 		`^`+some+`[^su]s must (?:always|never) .*`,
 		`^(?:commit messages|pr (?:titles|descriptions)|branch names) should .*`,
 		`^`+some+` (?:is|are) always (?:stored|kept|written|named|encoded) (?:as|in|with) `+some+`[.!]*$`,
-		`^(?:all |new )*(?:\w+ )?`+artefact+` (?:go|live|belong) (?:in|into|under) \S*(?:/|___)`,
-		`^when(?:ever)? (?:you (?:write|add|create|name)|writing|adding|creating|naming) (?:\w+ )?\w+s,? (?:please )?`+directive+`.*`,
+		`^(?:all |new )*(?:\w+ )?`+artefact+` (?:go|live|belong) (?:in|into|under) (?:[\w.-]+/[\w./-]*|___+)`+clauseClose,
+		`^when(?:ever)? (?:you (?:write|add|create|name)|writing|adding|creating|naming) (?:\w+ )?`+artefact+`,? (?:please )?`+directive+`.*`,
 		`^we (?:deploy|host|build|test|lint|format|store|indent|track|manage) (?:\w+ ){1,3}[\w./-]+,? (?:not|instead of|rather than) (?:(?:in|on|to|with) )?[\w./-]+!*$`,
 		`^we (?:only )?(?:support|target) [a-z.]+ v?\d[\d.]*(?:\+| and (?:up|later|above))?[.!]*$`,
 		`^we(?:'re| are) an? [\w.-]+ shop\b`)
 	// particulars tie words to the work at hand.
-	particulars = lazy(`\b(?:the|this|that|these|those|it|here|there|both|until|want to|like to|wrong|shown|displayed|rendered|visible)\b`, `^(?:my|your|its|their|some) `)
+	particulars = lazy(`\b(?:the|this|that|these|those|it|here|there|both|until|worry|bother|want to|like to|wrong|shown|displayed|rendered|visible)\b`, `^(?:my|your|its|their|some) `)
 	// generalIntro makes an order a standing one if that is about nothing in particular.
-	generalIntro = lazy(`^(?:in general|generally|by default|for the last time|how many times do i have to (?:tell (?:you|u)|say (?:it|this))|i keep telling (?:you|u))` + pause)
+	generalIntro = lazy(`^(?:in general|generally|for the last time|how many times do i have to (?:tell (?:you|u)|say (?:it|this))|i keep telling (?:you|u))` + pause)
 	directing    = lazy(`^` + directive + `.*`)
 )
 

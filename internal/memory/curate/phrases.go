@@ -13,7 +13,7 @@ const (
 	// toolKind is a job for which a project has one tool.
 	toolKind = `(?:package manager|test runner|test framework|formatter|linter|bundler|build tool|database|orm)`
 	// artefact is a kind of thing that a project keeps making.
-	artefact = `(?:code|function|method|class(?:es)?|module|package|component|endpoint|route|service|file|folder|test|commit|pr|pull request|message|error|log|comment|doc|name|variable|import|timestamp|date|id|secret|quer(?:y|ies)|table|migration)s?\b`
+	artefact = `(?:code|function|method|class(?:es)?|module|package|component|endpoint|route|service|script|file|folder|test|commit|pr|pull request|message|error|log|comment|doc|name|variable|import|timestamp|date|id|secret|quer(?:y|ies)|table|migration)s?\b`
 	pause    = `[\s,:;.!—–-]+`
 )
 
@@ -101,7 +101,7 @@ const (
 // What keeps a sentence from being a lasting rule.
 var (
 	questionMark = lazy(`[?？][!?)*\s]*$`)
-	question     = lazy(`^(?:should|shall|can|could|would|why|how|what|is|are|does|do (?:we|you|i))\b`,
+	question     = lazy(`^(?:should|shall|can|could|would|why|how|what|is|are|does|do (?:we|you|i))\b`, `\bso (?:why|how) (?:is|are|do|does|did)\b`,
 		`\bor (?:(?:should|shall|can|could|do) (?:i|we|you)|is (?:it|that))\b`, `\bor (?:is|are|would) .+ (?:fine|ok|okay|better|allowed)(?: too| here)?[.!]*$`)
 	// retraction is a whole sentence that takes back the one before it.
 	retraction = lazy(`^(?:(?:no|nah|wait|actually|ok|lol|haha)` + pause + `)*(?:(?:just |only )?(?:kidding|joking)|jk|never ?mind|(?:scratch|forget|ignore) that)(?:[,;].*|[.!]*)$`)
