@@ -146,18 +146,22 @@ func (im *importing) bring(ctx context.Context, placed []history.Placed) (s impo
 	bar := im.bar("Reading", size, true)
 	im.Progress = func(bytes int) { _ = bar.Add(bytes) }
 	defer im.KeepUp(ctx)()
+	settle, err := im.Hurry(ctx)
+	if err != nil {
+		return s, err
+	}
 	s.Agents, err = im.Import(ctx, placed)
 	_ = bar.Finish()
 	for _, tally := range s.Agents {
 		s.Tally = s.Add(tally)
 	}
 	if im.DryRun || len(placed) == 0 {
-		return s, err
+		return s, errors.Join(err, settle())
 	}
 	stop := im.watch(ctx, "Indexing", func() (done, all int64, err error) { return im.Indexed(ctx, marks) })
 	yield, undigested := im.Digest(ctx, marks)
 	stop()
-	s.Yield = yield
+	s.Yield, err = yield, errors.Join(err, settle())
 	if err := im.syncFiles(ctx, placed); err != nil {
 		im.warnf("%v", err)
 	}

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/lore/lore/internal/memory"
@@ -143,4 +145,21 @@ func (v View) BuriedAmong(ctx context.Context, project string, hashes []memory.H
 	buried := map[memory.Hash]bool{}
 	err := each(ctx, v, func(h *memory.Hash) []any { return []any{hashColumn(h)} }, func(h memory.Hash) { buried[h] = true }, text, a...)
 	return buried, err
+}
+
+// Hurry lets this process's writes return before they are on disk, for work that can be
+// done again. A power cut may then undo the last ones, each as a whole. All are on disk
+// once settle has returned nil. On Postgres it does nothing.
+func (s *Store) Hurry(ctx context.Context) (settle func() error, err error) {
+	pragma := func(ctx context.Context, text string) error {
+		if s.OnPostgres() {
+			return nil
+		}
+		return s.writer.conns.with(ctx, func(l *loan) error { return l.exec(ctx, "PRAGMA "+text, nil) })
+	}
+	return func() error {
+		ctx := context.WithoutCancel(ctx)
+		// Setting the mark again is a commit, which takes all earlier ones to disk with it.
+		return errors.Join(pragma(ctx, "synchronous = FULL"), pragma(ctx, fmt.Sprint("application_id = ", applicationID)))
+	}, pragma(ctx, "synchronous = NORMAL")
 }

@@ -38,6 +38,15 @@ func (im *Importer) eachProject(ctx context.Context, marks Marks, do func(memory
 	return err
 }
 
+// Hurry has what is imported go to disk once, when settle is called, and not with each
+// batch. Nothing else in the process may write meanwhile.
+func (im *Importer) Hurry(ctx context.Context) (settle func() error, err error) {
+	if im.DryRun {
+		return func() error { return nil }, nil
+	}
+	return im.Engine.Store.Hurry(ctx)
+}
+
 // KeepUp indexes, extracts and distils on other cores while conversations are read, until
 // stop is called. Digest does what is left, and meets any failure again; it goes before stop,
 // which drops the work in hand.
