@@ -119,7 +119,7 @@ key in LORE_API_KEY.`,
 		{"Memory:", []*cobra.Command{a.recallCommand(), a.rememberCommand(), a.importCommand(), a.whyCommand(), a.dataCommand()}},
 		{"Coordinate a team:", []*cobra.Command{a.writeCommand(), a.packCommand(), a.stateCommand(), a.conflictsCommand()}},
 		{"Govern it:", []*cobra.Command{a.reviewCommand(), a.agentsCommand(), a.keysCommand(), a.policyCommand(), a.auditCommand()}},
-		{"Local models:", []*cobra.Command{a.modelsCommand()}},
+		{"Local models:", []*cobra.Command{a.modelsCommand(), a.localCommand()}},
 		{"Measure:", []*cobra.Command{a.costCommand(), a.benchCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: g.title, Title: g.title})

@@ -17,7 +17,10 @@ import (
 )
 
 // readText reads a file, or standard input for "-", however an editor saved it.
-func (a *app) readText(name string) (string, error) {
+func (a *app) readText(name string) (string, error) { return a.readUpTo(name, engine.MaxEvent) }
+
+// readUpTo is readText with a limit of its own, in bytes.
+func (a *app) readUpTo(name string, limit int) (string, error) {
 	file := a.stdin
 	if name != "-" {
 		opened, err := os.Open(name)
@@ -27,11 +30,16 @@ func (a *app) readText(name string) (string, error) {
 		defer opened.Close()
 		file = opened
 	}
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), engine.MaxEvent+1))
-	if len(data) > engine.MaxEvent {
-		return "", fmt.Errorf("%s has more than %d bytes", file.Name(), engine.MaxEvent)
+	data, err := io.ReadAll(io.LimitReader(decoded(file), int64(limit)+1))
+	if len(data) > limit {
+		return "", fmt.Errorf("%s has more than %d bytes", file.Name(), limit)
 	}
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), err
+}
+
+// decoded reads UTF-8, or what a byte-order mark announces.
+func decoded(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 }
 
 // argument returns an argument, or standard input for "-".

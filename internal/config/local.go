@@ -9,6 +9,7 @@ type Local struct {
 	IdleSeconds int                   `json:"idleSeconds" default:"900" min:"0" max:"31536000" doc:"The pause after which a model is unloaded. 0 is never."`
 	KVType      string                `json:"kvType" default:"auto" enum:"auto,f32,f16,bf16,q8_0,q5_1,q5_0,q4_1,q4_0,iq4_nl,turbo4,turbo3,turbo2" doc:"The type of the KV cache. auto is TurboQuant where the engine has it, and else q8_0."`
 	SavedCaches float64               `json:"savedCaches" default:"4" min:"0" max:"100000" doc:"The gigabytes of disk for the KV caches of saved conversations. 0 keeps none."`
+	Router      LocalRouter           `json:"router" doc:"Which prompts go to the specialist."`
 }
 
 // LocalModel says where a model comes from: a server that already runs, a file of
@@ -23,4 +24,10 @@ type LocalModel struct {
 	URL       string   `json:"url" format:"upstream" doc:"An OpenAI-compatible server that already runs, with or without /v1, in place of a file."`
 	Model     string   `json:"model" doc:"The model's name on that server."`
 	APIKey    string   `json:"apiKey" doc:"That server's key, if it needs one."`
+}
+
+// LocalRouter tunes the choice between the primary and the specialist.
+type LocalRouter struct {
+	Gate  float64 `json:"gate" default:"0.7" min:"0.5" max:"1" doc:"How sure the router must be before the specialist gets a prompt. At 1 it gets none."`
+	Model string  `json:"model" doc:"The path of a model that lore local train wrote, in place of the built-in one."`
 }
