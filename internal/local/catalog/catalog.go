@@ -49,16 +49,17 @@ type Catalog []Model
 
 // New lists the models of the settings. It reads no files.
 func New(env config.Env, local config.Local) Catalog {
-	c := Catalog{newModel(env, Primary, local.Primary), newModel(env, Specialist, local.Specialist)}
+	c := Catalog{NewModel(env, Primary, local.Primary), NewModel(env, Specialist, local.Specialist)}
 	for _, name := range slices.Sorted(maps.Keys(local.Models)) {
 		if name != Primary && name != Specialist {
-			c = append(c, newModel(env, name, local.Models[name]))
+			c = append(c, NewModel(env, name, local.Models[name]))
 		}
 	}
 	return c
 }
 
-func newModel(env config.Env, name string, settings config.LocalModel) Model {
+// NewModel returns the model that some settings mean, for a role or an extra name.
+func NewModel(env config.Env, name string, settings config.LocalModel) Model {
 	m := Model{Name: name, LocalModel: settings, dir: env.ModelsDir}
 	m.Repo, m.File, m.Projector = strings.TrimSpace(m.Repo), strings.TrimSpace(m.File), strings.TrimSpace(m.Projector)
 	if repo, quant, ok := strings.Cut(m.Repo, ":"); ok && !strings.HasPrefix(quant, "//") { // as other tools write it

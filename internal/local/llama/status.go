@@ -1,6 +1,7 @@
 package llama
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"time"
@@ -109,4 +110,11 @@ func (s *Supervisor) modelStatus(sp *spec) ModelStatus {
 func (s *Supervisor) Engine() (*Engine, error) {
 	e, _, err := s.engine()
 	return e, err
+}
+
+// Machine returns the memory that models may use here. Without an engine, it knows of no GPU.
+func (s *Supervisor) Machine() plan.Machine {
+	settings, _ := s.settings.For("")
+	e, _ := s.Engine()
+	return cmp.Or(e, &Engine{}).machine(s.ram(), settings.Local)
 }

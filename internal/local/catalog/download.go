@@ -1,0 +1,118 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/lore/lore/internal/model/hub"
+)
+
+// A Download is the files of one model on the hub.
+type Download struct {
+	Model Model
+	Size  int64 // of all files
+	Left  int64 // what is not on disk yet
+
+	client *hub.Client
+	files  []remoteFile
+}
+
+type remoteFile struct {
+	hub.File
+	size int64
+	dest string
+}
+
+// Prepare asks the hub for the files of a model that has a Repo, and downloads nothing.
+func (m Model) Prepare(ctx context.Context, client *hub.Client) (*Download, error) {
+	root, err := m.root()
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	if m.File == "" {
+		if names, err = list(ctx, client, m.Repo); err != nil {
+			return nil, fmt.Errorf("list the files of %s: %w", m.Repo, err)
+		}
+	}
+	files, err := m.choose(names)
+	if err != nil {
+		return nil, err
+	}
+	d, revision := &Download{Model: m, client: client}, ""
+	for _, name := range files.All() {
+		f := remoteFile{File: hub.File{Repo: m.Repo, Name: name, Revision: revision}, dest: filepath.Join(root, name)}
+		info, err := client.Stat(ctx, f.File)
+		if err != nil {
+			return nil, err
+		}
+		revision = cmp.Or(revision, info.Commit) // shards of two commits do not make a model
+		f.size, f.Revision = info.Size, revision
+		if stat, err := os.Stat(f.dest); err != nil || stat.Size() != f.size {
+			d.Left += max(f.size-hub.Partial(f.dest), 0)
+		}
+		d.files, d.Size = append(d.files, f), d.Size+f.size
+	}
+	return d, nil
+}
+
+// Run downloads what is missing, and checks the rest. Progress gets the bytes done, of Size.
+func (d *Download) Run(ctx context.Context, progress func(done int64)) error {
+	var before int64
+	for _, f := range d.files {
+		if err := d.client.Download(ctx, f.File, f.dest, func(done, _ int64) { progress(before + done) }); err != nil {
+			return err
+		}
+		before += f.size
+	}
+	return nil
+}
+
+// list returns the names of a repository's files.
+func list(ctx context.Context, client *hub.Client, repo string) (names []string, err error) {
+	if client.Offline {
+		return nil, hub.ErrOffline
+	}
+	address := strings.TrimRight(cmp.Or(client.Endpoint, hub.DefaultEndpoint), "/") + "/api/models/" + repo
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	if client.Token != "" {
+		req.Header.Set("Authorization", "Bearer "+client.Token)
+	}
+	resp, err := (&http.Client{Timeout: time.Minute, CheckRedirect: withinOrigin}).Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	switch resp.StatusCode {
+	case http.StatusOK:
+	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound:
+		return nil, fmt.Errorf("the hub answered %s: check the name; if it is a private model, set HF_TOKEN", resp.Status)
+	default:
+		return nil, fmt.Errorf("the hub answered %s", resp.Status)
+	}
+	body, err := io.ReadAll(io.LimitReader(resp.Body, 32<<20))
+	for _, name := range gjson.GetBytes(body, "siblings.#.rfilename").Array() {
+		names = append(names, name.Str)
+	}
+	return names, err
+}
+
+// withinOrigin follows a renamed repository, and takes the token nowhere else.
+func withinOrigin(next *http.Request, via []*http.Request) error {
+	if first := via[0].URL; len(via) > 5 || next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
