@@ -53,13 +53,13 @@ func (h *Header) Len(key string) int64 {
 }
 
 var shardName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(.*)-\d{5}-of-(\d{4}[1-9]|\d{3}[1-9]0)(\.(?i:gguf))$`)
+	return regexp.MustCompile(`^(.*)-\d{5}-of-(\d{5})(\.(?i:gguf))$`)
 })
 
 // Shards returns the names of all files of the model that a file belongs to, in order.
 func Shards(name string) []string {
 	m := shardName().FindStringSubmatch(name)
-	if m == nil {
+	if m == nil || m[2] == "00000" {
 		return []string{name}
 	}
 	count, _ := strconv.Atoi(m[2])

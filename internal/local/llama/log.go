@@ -45,7 +45,7 @@ func (t *tail) mark() {
 
 var logPatterns = sync.OnceValues(func() (prefix, trouble *regexp.Regexp) {
 	return regexp.MustCompile(`^[\d.]+ [A-Z] `),
-		regexp.MustCompile(`^[\d.]+ E |^(?:[\d.]+ W |[^\d]).*(?i:error|fail|assert|unable to|not loaded|out of memory|what\(\))|^(?i:error)`)
+		regexp.MustCompile(`^[\d.]+ E |^(?:[\d.]+ W |[^\d]).*(?i:error|fail|assert|unable to|not loaded|not found|out of memory|what\(\))|^(?i:error)`)
 })
 
 // quote returns the first lines of an output that tell of trouble, after a colon, or
