@@ -14,6 +14,7 @@ REFUSALS = [
     # These depend on what is stored.
     ("min_seq_out_of_range", "log ends at"),
     ("invalid_cursor", "next_cursor"),
+    (None, "more than one"),
     # This depends on the caller: an agent's key need not name the agent, but an admin must.
     ("invalid_agent_id", "name is missing"),
     # A rule across two levels of the body.
