@@ -5,7 +5,7 @@ BIOME ?= npx --yes @biomejs/biome@2.6.9
 CONCURRENT = ./client ./internal/api/... ./internal/gateway ./internal/server ./internal/memory/store \
 	./internal/memory/engine ./internal/memory/hot ./internal/model/worker
 
-.PHONY: build test test-sdk race lint bench agents models schemathesis servers servers-stop servers-install llama llama
+.PHONY: build test test-sdk race lint bench agents models schemathesis servers servers-stop servers-install llama
 
 # The binary, as bin/lore.
 build:
