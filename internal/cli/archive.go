@@ -26,8 +26,8 @@ func (a *app) fileCommand(cmd *cobra.Command, fallback string, run func(ctx cont
 		file := cmp.Or(strings.Join(args, ""), flagged, fallback)
 		if file == "" {
 			return usagef("name a file")
-		} else if a.env.BaseURL != "" {
-			return fmt.Errorf("%s needs the database itself: run it on the server, without LORE_BASE_URL", cmd.CommandPath())
+		} else if err := a.localOnly(cmd.CommandPath() + " needs the database itself"); err != nil {
+			return err
 		}
 		return run(cmd.Context(), file)
 	}

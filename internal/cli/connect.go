@@ -91,22 +91,23 @@ func (a *app) catchUp(ctx context.Context) bool {
 	return true
 }
 
-// local answers requests in this process, apart from those for hot keys, which live
-// in a server's memory unless Valkey or Postgres holds them.
+// local answers requests in this process, apart from those that touch hot keys, which
+// live in a server's memory unless Valkey or Postgres holds them.
 type local struct {
 	*app
 	inProcess http.RoundTripper
 }
 
 func (l local) RoundTrip(r *http.Request) (*http.Response, error) {
-	if !strings.HasPrefix(r.URL.Path, "/v1/state/"+memory.HotPrefix) {
+	clears := r.URL.Path == "/v1/data/clear"
+	if !clears && !strings.HasPrefix(r.URL.Path, "/v1/state/"+memory.HotPrefix) {
 		return l.inProcess.RoundTrip(r)
 	}
 	running := server.Running(l.env)
 	switch {
 	case len(running) > 0:
 		return l.forward(r, running[0])
-	case l.env.ValkeyURL != "" || l.env.DatabaseURL != "":
+	case clears, l.env.ValkeyURL != "", l.env.DatabaseURL != "":
 		return l.inProcess.RoundTrip(r)
 	}
 	return api.Transport(http.HandlerFunc(noHotLane)).RoundTrip(r)

@@ -46,6 +46,8 @@ func (e *Engine) eraseFound(ctx context.Context, a Actor, lookup error, noun, id
 // A Part is a share of a project's memory that can be cleared.
 type Part string
 
+const everything Part = "everything"
+
 // parts holds them in the order in which they are cleared.
 var parts = []struct {
 	name  Part
@@ -54,7 +56,7 @@ var parts = []struct {
 	{"knowledge", (*store.Erasure).AllFacts},
 	{"sessions", (*store.Erasure).AllRuns},
 	{"distillations", (*store.Erasure).AllObservations},
-	{"everything", (*store.Erasure).Everything},
+	{everything, (*store.Erasure).Everything},
 }
 
 // Clear erases parts of the actor's project, or for the machine's owner of every project.
@@ -80,12 +82,17 @@ func (e *Engine) Clear(ctx context.Context, a Actor, chosen []Part, everywhere b
 			return gone, err
 		}
 	}
-	return e.eraseAcross(ctx, a, projects, strings.Join(names, ", "), func(ctx context.Context, e *store.Erasure) (err error) {
+	var hotFailure error
+	if slices.Contains(chosen, everything) {
+		hotFailure = e.clearHot(ctx, projects) // first, for the scrub to cover a lane in the database
+	}
+	gone, err = e.eraseAcross(ctx, a, projects, strings.Join(names, ", "), func(ctx context.Context, e *store.Erasure) (err error) {
 		for i := 0; err == nil && i < len(steps); i++ {
 			err = steps[i](e, ctx)
 		}
 		return err
 	})
+	return gone, cmp.Or(err, hotFailure)
 }
 
 func (e *Engine) eraseAcross(ctx context.Context, a Actor, projects []memory.Project, subject string, erase func(context.Context, *store.Erasure) error) (total store.Counts, err error) {

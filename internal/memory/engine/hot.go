@@ -73,6 +73,17 @@ func (e *Engine) changeHot(ctx context.Context, a Actor, key string, c Change) (
 	return now, nil
 }
 
+func (e *Engine) clearHot(ctx context.Context, projects []memory.Project) error {
+	for _, p := range projects {
+		if err := e.volatile.lane.Clear(ctx, p.ID); errors.Is(err, hot.ErrDown) {
+			return memory.Refuse(memory.Unavailable, "all is erased but the hot/ keys, whose lane is down; clear again when it is back")
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Throttle returns how long the actor has to wait before its next request, or 0 if
 // this one may go on. An admin shares one allowance among the agents that it names.
 func (e *Engine) Throttle(ctx context.Context, a Actor) time.Duration {

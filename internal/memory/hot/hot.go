@@ -32,6 +32,9 @@ type Lane interface {
 	// It returns next with its Version and ExpiresAt filled in or, if it did not
 	// swap, the state that it met, which is zero for an absent key.
 	Swap(ctx context.Context, project string, old int64, next memory.State, ttl time.Duration) (now memory.State, swapped bool, err error)
+
+	// Clear deletes a project's keys. One that is set meanwhile may stay.
+	Clear(ctx context.Context, project string) error
 }
 
 // A Limiter keeps a token bucket for each caller. A bucket holds one second's

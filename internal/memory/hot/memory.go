@@ -94,6 +94,18 @@ func (m *Memory) Swap(_ context.Context, project string, old int64, next memory.
 	return next, true, nil
 }
 
+// Clear implements [Lane].
+func (m *Memory) Clear(_ context.Context, project string) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, e := range m.entries {
+		if e.project == project {
+			m.remove(e)
+		}
+	}
+	return nil
+}
+
 func (m *Memory) add(e *entry) {
 	m.entries[address{e.project, e.state.Key}] = e
 	m.used[e.project] += size(e.state)

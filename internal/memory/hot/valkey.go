@@ -19,6 +19,10 @@ var (
 	laneSource string
 	laneScript = valkey.NewLuaScript(laneSource)
 
+	//go:embed clear.lua
+	clearSource string
+	clearScript = valkey.NewLuaScript(clearSource)
+
 	//go:embed limit.lua
 	limitSource string
 	limitScript = valkey.NewLuaScript(limitSource)
@@ -84,6 +88,19 @@ func (v *Valkey) Swap(ctx context.Context, project string, old int64, next memor
 	return next, true, nil
 }
 
+// Clear implements [Lane].
+func (v *Valkey) Clear(ctx context.Context, project string) error {
+	for cursor := "0"; ; {
+		reply, err := v.link.run(ctx, clearScript, nil, []string{prefixOf(project), cursor})
+		if err != nil {
+			return err
+		}
+		if cursor, err = reply.ToString(); err != nil || cursor == "0" {
+			return err
+		}
+	}
+}
+
 // Wait implements [Limiter]. Only the requests that are under way when the server
 // stops answering wait for it.
 func (v *Valkey) Wait(ctx context.Context, who string, perSecond float64) time.Duration {
@@ -103,11 +120,15 @@ func (v *Valkey) Wait(ctx context.Context, who string, perSecond float64) time.D
 	return v.local.take(who, perSecond)
 }
 
+// prefixOf starts the names of a project's keys. The length tells where the project
+// ends, whatever it and the key hold.
+func prefixOf(project string) string {
+	return "lore:hot:" + strconv.Itoa(len(project)) + ":" + project + ":"
+}
+
 // lane runs lane.lua and reads its reply.
 func (v *Valkey) lane(ctx context.Context, project, key string, args ...string) (memory.State, bool, error) {
-	// The length tells where the project ends, whatever it and the key hold.
-	name := "lore:hot:" + strconv.Itoa(len(project)) + ":" + project + ":" + key
-	reply, err := v.link.run(ctx, laneScript, []string{name, "lore:hot:version"}, args)
+	reply, err := v.link.run(ctx, laneScript, []string{prefixOf(project) + key, "lore:hot:version"}, args)
 	if err != nil {
 		return memory.State{}, false, err
 	}

@@ -122,7 +122,7 @@ func (e *Erasure) event(ctx context.Context, id string) error {
 		return err
 	}
 	if gone.Kind == memory.StateSet {
-		if err := e.steps(ctx, id, `UPDATE states SET value = '', expires_at = '' WHERE project_id = $1 AND event_id = $2`); err != nil {
+		if err := e.each(ctx, e.state, namedKeys+` AND event_id = $2`, id); err != nil {
 			return err
 		}
 	}
@@ -137,6 +137,17 @@ func (e *Erasure) event(ctx context.Context, id string) error {
 	}
 	handle := id[:len(memory.Hash{}.Handle())]
 	return errors.Join(e.tx.voidPlansQuoting(ctx, memory.EventPrefix+id), e.tx.voidPlansQuoting(ctx, memory.EventPrefix+handle))
+}
+
+// namedKeys selects the project's keys of working memory that are not erased.
+const namedKeys = `SELECT key FROM states WHERE project_id = $1 AND key NOT LIKE ' %'`
+
+// state erases a key's name and value. Its version stays, so that it never repeats.
+func (e *Erasure) state(ctx context.Context, key string) error {
+	if err := e.steps(ctx, erasedKey(key), `DELETE FROM states WHERE project_id = $1 AND key = $2`); err != nil {
+		return err
+	}
+	return e.tx.exec(ctx, `UPDATE states SET key = $3, value = '', scopes = '', expires_at = '' WHERE project_id = $1 AND key = $2`, e.project, key, erasedKey(key))
 }
 
 // versions erases the versions of a fact that have no source but an event. Those
@@ -208,6 +219,9 @@ func (e *Erasure) AllFacts(ctx context.Context) error {
 // Everything erases all of the project's memory. Its keys, agents, policy, audit
 // records and ledger stay.
 func (e *Erasure) Everything(ctx context.Context) error {
+	if err := e.each(ctx, e.state, namedKeys); err != nil { // also those whose events were pruned
+		return err
+	}
 	if err := e.AllFacts(ctx); err != nil {
 		return err
 	}

@@ -75,6 +75,13 @@ func (l Lane) Swap(ctx context.Context, project string, old int64, next memory.S
 	return state, swapped, nil
 }
 
+// Clear implements hot.Lane.
+func (l Lane) Clear(ctx context.Context, project string) error {
+	return laneError(l.Store.Write(ctx, project, func(ctx context.Context, tx *Tx) error {
+		return tx.exec(ctx, `DELETE FROM hot_states WHERE project_id = $1`, project)
+	}))
+}
+
 // Tidy drops all of a project's expired keys.
 func (l Lane) Tidy(ctx context.Context, project string) error {
 	return l.Store.Write(ctx, project, func(ctx context.Context, tx *Tx) error { return tx.dropExpired(ctx, project, 0) })

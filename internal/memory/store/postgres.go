@@ -121,7 +121,7 @@ func (*postgres) columns() string {
 // scrub frees the space of erased rows, and takes their terms out of the indexes.
 // Postgres does not overwrite it, and keeps its write-ahead log as it was set up to.
 func (p *postgres) scrub(ctx context.Context, _ *Store) error {
-	return p.maintain(ctx, `VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF) events, events_search, facts, conflicts, states, observations, observations_search, plans, runs, traces`)
+	return p.maintain(ctx, `VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF) events, events_search, facts, conflicts, states, hot_states, observations, observations_search, plans, runs, traces`)
 }
 
 // checkpoint leaves single facts to autovacuum.

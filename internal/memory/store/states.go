@@ -13,11 +13,16 @@ func stateFields(s *memory.State) []any {
 	return []any{&s.Key, rawColumn(&s.Value), &s.Version, &s.Seq, &s.EventID, &s.Agent, scopesColumn(&s.Scopes), timeColumn(&s.ExpiresAt)}
 }
 
-// Slot is State that also returns a key which was deleted or has expired. That has no
-// value, and keeps its version.
+// erasedKey is the name under which an erased key keeps its version. No caller's key
+// starts with a space.
+func erasedKey(key string) string { return " " + memory.HashOf(key).String() }
+
+// Slot is State that also returns a key which was deleted or erased, or has expired.
+// That has no value, and keeps its version.
 func (v View) Slot(ctx context.Context, r memory.Reader, key string) (memory.State, error) {
 	var a args
-	text := `SELECT ` + stateColumns + ` FROM states s WHERE ` + a.seesShared(r, "s") + ` AND s.key = ` + a.add(key)
+	text := `SELECT ` + stateColumns + ` FROM states s WHERE ` + a.seesShared(r, "s") + ` AND s.key IN (` + a.add(key) + `, ` + a.add(erasedKey(key)) + `)
+		ORDER BY s.version DESC LIMIT 1`
 	return one(ctx, v, stateFields, text, a...)
 }
 

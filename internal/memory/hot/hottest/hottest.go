@@ -27,6 +27,7 @@ func Run(t *testing.T, lane hot.Lane) {
 		{"never repeats a version", neverRepeatsAVersion},
 		{"expires", expires},
 		{"keeps projects apart", keepsProjectsApart},
+		{"clears one project", clearsOneProject},
 		{"is linearizable", func(p project) { linearizable(p.T, p.name, []hot.Lane{lane}) }},
 	} {
 		t.Run(c.name, func(t *testing.T) { c.test(project{t, lane, rand.Text()}) })
@@ -181,5 +182,20 @@ func keepsProjectsApart(p project) {
 		other.lacks(mine.Key)
 		other.holds(other.swap(0, state("b", "2"), 0))
 		p.holds(mine)
+	}
+}
+
+func clearsOneProject(p project) {
+	other := project{p.T, p.lane, p.name + ":a"}
+	kept, before := other.swap(0, state("k", "1"), 0), p.swap(0, state("k", "1"), 0)
+	p.swap(0, state("lease", "1"), time.Hour)
+	if err := p.lane.Clear(p.Context(), p.name); err != nil {
+		p.Fatal(err)
+	}
+	p.lacks("k")
+	p.lacks("lease")
+	other.holds(kept)
+	if after := p.swap(0, state("k", "2"), 0); after.Version <= before.Version {
+		p.Fatalf("a new life starts at %d, after %d", after.Version, before.Version)
 	}
 }
