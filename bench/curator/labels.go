@@ -11,8 +11,12 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-//go:embed labels.tsv
-var labels string
+var (
+	//go:embed labels.tsv
+	labels string
+	//go:embed blind.tsv
+	blindLabels string
+)
 
 const (
 	written = "written" // the source of a message that is not from a real conversation

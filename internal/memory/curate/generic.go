@@ -4,7 +4,7 @@ package curate
 // "don't put emojis in commit messages", unlike "don't put emojis in the title".
 
 const (
-	prohibition = `(?:don't|do not|stop \w+ing|i'd (?:rather|prefer)(?: if| that)? you (?:didn't|don't|not))`
+	prohibition = `(?:don't|do not|(?:stop|avoid) \w+ing|i'd (?:rather|prefer)(?: if| that)? you (?:didn't|don't|not))`
 	// unwelcome objects to something in what is written.
 	unwelcome = `(?:(?:don't|do not) (?:use|add|put|leave|write|include|mention)|stop (?:using|adding|putting|leaving|writing|including|mentioning)|avoid|i don't (?:want|like))`
 	// paperwork and produce are what an agent writes in every task.
@@ -19,13 +19,13 @@ const (
 
 var (
 	generic = lazy(
-		`^`+unwelcome+` [^,]+ (?:in `+produce+`|to `+paperwork+`)`+clauseClose,
+		`^`+unwelcome+` [^,]+ (?:in `+produce+`|(?:in|to) (?:my |our )?`+paperwork+`)`+clauseClose,
 		`^`+prohibition+` .+ (?:without (?:asking|checking with me|my (?:ok|approval|permission))|unless (?:i (?:\w+ly )?(?:ask|say so|tell you)|(?:\w+ly )?(?:asked|told)))(?: (?:me|you|first|to))*`+clauseClose,
 		`^(?:don't|do not) (?:push|commit) (?:directly |straight )?(?:to|on) (?:main|master|trunk)(?: directly)?(?:[,;] (?:always|open|use|make|create) |[.!]*$)`,
-		`^i (?:hate|dislike|can't stand) `+some+`s, (?:so )?(?:please )?(?:don't|do not|never) `,
+		`^i (?:hate|dislike|can't stand|don't like) `+some+`s, (?:so )?(?:please )?(?:don't|do not|never|avoid) `,
 		`^next time,? (?:please )?(?:ask(?: me)?|check with me) (?:before|first)\b.*`,
 		`^`+some+`[^su]s must (?:always|never) .*`,
-		`^(?:commit messages|pr (?:titles|descriptions)|branch names) should .*`,
+		`^(?:commit messages|pr (?:titles|descriptions)|branch names) (?:should|follow) .*`,
 		`^`+some+` (?:is|are) always (?:stored|kept|written|named|encoded) (?:as|in|with) `+some+`[.!]*$`,
 		`^(?:all |new )*(?:\w+ )?`+artefact+` (?:go|live|belong) (?:in|into|under) (?:[\w.-]+/[\w./-]*|___+)`+clauseClose,
 		`^when(?:ever)? (?:you (?:write|add|create|name)|writing|adding|creating|naming) (?:\w+ )?`+artefact+`,? (?:please )?`+directive+`.*`,

@@ -23,9 +23,9 @@ var (
 		`^(?:no|note|reminder)\s*[,:—–-]\s*`, `^`+turnabout+`\s*(?:[,:;—–]|- )\s*`, `^\*\*\w+(?::\*\*|\*\*:)\s+`, `^\p{So}\s*`)
 	// rememberIntro asks to keep any statement, whatever its form.
 	rememberIntro = lazy(`^(?:(?:i want you to |always |just )?rem(?:em|e|m)ber|keep in mind|bear in mind|don\x00?'?\x00?t forget|never forget)(?: that\s+|(?: this)?\s*[:,—–-]\s*)`,
-		`^(?:for future reference|for the record|note for (?:the )?future|note to self)`+pause,
-		`^(?:(?:new |house |general |team |project )?(?:rule|convention|policy|preference)s?|rule of thumb|gotcha)\s*:\s*`)
-	rememberClause = lazy(`^(?:remember|keep in mind) (?:we|i|our|my|you should|to always|to never|to use .* `+inProject+`|to .* `+recurring+`)\b`, `^keep in mind the `)
+		`^(?:for future reference|for the record|note for (?:the )?(?:future|later)(?: sessions| conversations)?|note to self)`+pause,
+		`^(?:(?:new |house |general |team |project )?(?:rule|convention|policy|preference)s?(?: here)?|rule of thumb|gotcha)\s*:\s*`)
+	rememberClause = lazy(`^(?:remember|keep in mind) (?:we|i|our|my|you should|to always|to never|to use .* `+inProject+`|to .* (?:`+recurring+`|whenever|every time))\b`, `^keep in mind the `)
 	rememberWords  = lazy(`^(?:remember|keep in mind) (?:to )?`)
 	// onwardIntro makes an order a standing one.
 	onwardIntro = lazy(`^(?:` + onward + `|as a (?:general )?rule)` + pause)
@@ -57,11 +57,11 @@ var (
 
 	standing = lazy(
 		// Decisions.
-		`^(?:decision: |(?:we|i|(?:the )?team)(?:'ve| have| has)? (?:finally |all |just )?(?:decided (?:yesterday |last \w+ )?(?:to|on|that|against|not)|settled on|standardi[sz]ed on) )`,
+		`^(?:decision: |it(?:'s| has| was)(?: been)? decided(?::| that| to) |we(?:'re| are) standardi[sz]ing on |(?:we|i|(?:the )?team)(?:'ve| have| has)? (?:finally |all |just )?(?:decided (?:yesterday |last \w+ )?(?:to|on|that|against|not)|settled on|standardi[sz]ed on) )`,
 		`^(?:we|(?:the )?team)(?:'ve| have| has)? (?:agreed (?:to|on|that|not)|chosen?|opted (?:for|to)) `,
 		`^we(?:'re| are) (?:going|sticking) with `, `^(?:the|our) decision (?:is|was) `,
 		`^we(?:'ve| have)? (?:switched|migrated) (?:from \S+ )?to `, `^we(?:'ve| have)? (?:moved|migrated|switched) (?:from \S+ to|away from|off) [\w.-]+(?:, it'?s [\w.-]+ now)?[.!]*$`,
-		`^we(?:'ve| have)? stopped using `, `^we(?:'re| are) (?:now using [\w.-]+|(?:on|using) [\w.-]+(?: v?[\d.]+)? now)(?:, not \S+)?[.!]*$`,
+		`^we(?:'ve| have)? stopped using `, `^we no longer (?:support|target) `, `^we(?:'re| are) (?:now using [\w.-]+|(?:on|using) [\w.-]+(?: v?[\d.]+)? now)(?:, not \S+)?[.!]*$`,
 		`^(?:switch|migrate|move) from \S+ to \S+ `+onward, `^we(?:'re| are) (?:switching|migrating) from \S+ to `,
 		`^(?:stop using|don't use|do not use) [^,;]+[,;] (?:we|this `+place+`) (?:only |now )?uses? `,
 		// Preferences.
@@ -70,12 +70,12 @@ var (
 		`^i(?:'d| would) (?:rather|prefer)(?: that| if| it if)? you (?:always|never|ask|check with me)\b`, `^i (?:like|want) (?:all|every) (?:\w+ )?`+artefact+` to `,
 		`^i (?:like|love|dislike|hate) (?:small|short|long|big|large|explicit|descriptive|simple|atomic) `+artefact,
 		// Conventions.
-		`^(?:(?:all|every|any|new|public|exported) )+(?:\w+ )?`+artefact+` (?:must|should|needs?|ha(?:s|ve) to)\b`,
+		`^(?:(?:all|every|any|new|public|exported) )+(?:\w+ )?`+artefact+`(?: in the (?:database|api|logs))? (?:must|should|needs?|ha(?:s|ve) to)\b`,
 		`^(?:\w+ )?`+artefact+` (?:(?:must|should) (?:always|never)|(?:always|never) (?:go|live|belong))\b`,
 		`^[\w -]{3,40} (?:is|are) (?:banned|forbidden|not allowed|mandatory|required) (?:here|`+inProject+`)`,
 		`^you(?:'re| are) (?:not|never) allowed to `, `^only ever `+command, `^no [^,]+, ever[.!]*$`,
 		`^(?:this|our) `+place+` (?:targets|requires|is written in) `, `^we (?:write|keep|store|name|put) (?:all )?our `,
-		`^(?:before|after) (?:every|each|any) (?:commit|push|release|merge|deploy|change)\b[^,]*, `+command,
+		`^(?:before|after) (?:every|each|any) (?:commit|push|release|merge|deploy|change)\b(?:[^,]*,)? `+command,
 		`^(?:our|the team's|the project's) (?:\w+ )?(?:convention|policy|rule|standard|style) (?:here )?is `, `^the (?:convention|policy|rule) (?:here is|is (?:to|that)) `,
 		`^(?:we|this `+place+`|our `+place+`) (?:only |now |always |never |no longer |don'?t |do not |doesn'?t |does not )?(?:uses?|follows?|prefers?|allows?) `,
 		`^(?:use|prefer) [^,]+, never `,
@@ -87,7 +87,7 @@ var (
 		// An order or a habit, with words that make it last.
 		`^`+inProject+`,? (?:please )?(?:we |`+habit+`|[\w ]{2,30} (?:must|should|go in|live in|(?:is|are) (?:always|never)) |all \w+ are \w+ed (?:with|by|in|as) )`,
 		`^(?:we |`+you+`)?`+habit+`.* `+inProject,
-		`^(?:we |let'?s |`+you+`?`+command+`).* `+onward)
+		`^(?:we |let'?s |`+you+`?`+command+`).* (?:`+onward+`|as a (?:general )?rule[.!]*$)`)
 	order = lazy(`^(?:let'?s |we |we'll |i want |you |i'd like |all |every )`, `^`+command, `\b(?:must|should)\b`)
 )
 
@@ -111,7 +111,7 @@ var (
 	temporary = lazy(`\b(?:for now|right now|for the moment|for the time being|at the moment|temporarily|this time|this once|today|tonight|tomorrow|yet|until (?:i|we|then))\b`,
 		`\b(?:for|in|during|on) this (?:one|task|pr|change|session|chat|conversation|run|commit|fix|case|test|file|function|step|ticket|refactor|branch)\b`,
 		`\bfor this[.!]*$`, `\bbefore we (?:move on|continue|go on|proceed)\b`, `\b(?:on|in) this (?:page|screen|list|form|class|method|loop|folder|module)\b`,
-		`\b(?:when|once) (?:you're |you are )?(?:done|finished)\b`,
+		`\b(?:when|once) (?:you're |you are )?(?:done|finished)\b`, `\b(?:finish|complete|close|merge) this (?:task|ticket|pr)\b`,
 		`\b(?:back in (?:an?|\d+) (?:few )?(?:bit|min|mins|minutes?|hours?)|brb|call it a (?:day|night))\b`,
 		`\bto (?:go (?:out )?(?:for|to)|break for|grab|get|have) (?:a |some )?(?:lunch|dinner|breakfast|coffee|walk)(?:,|[.!]*$)`)
 	unsure = lazy(`\b(?:maybe|perhaps|might|probably|suppose|imagine|hypothetically|what if|i guess|i wonder|not sure|just kidding|jk|used to)\b`)
@@ -120,7 +120,7 @@ var (
 	hearsay   = lazy(`,\s*(?:\w+ ){1,3}(?:says|said)[.!]*$`, `\baccording to (?:him|her|them)\b`, `\bis (?:what|bad|wrong|a bad|terrible|too)\b`)
 	complaint = lazy(`^(?:always|never) (?:get|see|hit|end up|seem|hang|r[ua]n into|come across|have (?:i|to|this|the same|had|seen))\b`,
 		`^(?:`+inProject+`,? )?we (?:have|had|got|see|saw|need|want|just|were|are (?:seeing|getting|having)) (?:a|an|no|some|two|this|to (?:fix|add))\b`,
-		`^we .*(?:\band now [\w ]{0,30}(?:broken?|fail\w*|crash\w*|slow\w*)|, (?:so |please )?(?:find out|figure out|investigate|look into|fix (?:it|that)))\b`, `^we use (?:a lot|lots|too) `,
+		`^we .*(?:\band now [\w ]{0,30}(?:broken?|fail\w*|crash\w*|slow\w*)|, (?:so |please )?(?:find out|figure out|investigate|look into|fix (?:it|that)))\b`, `^we (?:use (?:a lot|lots|too) |chose (?:\w+ly|wrong|well)\b)`,
 		`\b(?:sorry|that before)[.!]*$`, `^i prefer to (?:wait|see|stop|skip|start|continue)\b`,
 		`^we .*\b(?:but|still|currently|somewhere|everywhere but|some places|wrong|incorrectly|twice|anywhere\b[.!]*$)`,
 		`\b(?:(?:decided|agreed) to (?:meet|postpone|try|test|check|look|see|ask|give|take|wait|skip|revert|restart|rerun)|(?:and|but) (?:it|now it|now) (?:fails|failed|crashes|crashed|broke|breaks|doesn'?t))\b`,
@@ -134,7 +134,7 @@ var (
 		`\b(?:the (?:former|latter|above)|like (?:this|that)|(?:this|that|the same) way|as above|do (?:so|the same)|your (?:idea|suggestion|version|approach|plan))\b`,
 		`\b(?:prefer|with|on|chose) (?:[ab1-9]|both|neither|not)[.!]*$`)
 	// notAnaphor are the uses of "this", "that" and "it" that point at nothing said before.
-	notAnaphor = lazy(`\bthis `+place, `\b(?:check|ensure|verify|sure|confirm|assume|decided|agreed|is|note) that\b`, `\bprefer (?:it (?:when|if)|that (?:you|we))\b`)
+	notAnaphor = lazy(`\bthis `+place, `^it(?:'s| has| was)(?: been)? decided\b(?: that\b)?`, `\b(?:check|ensure|verify|sure|confirm|assume|decided|agreed|is|note) that\b`, `\bprefer (?:it (?:when|if)|that (?:you|we))\b`)
 )
 
 const (
