@@ -35,29 +35,35 @@ const (
 // A field may be a bool, string, int or float64, a struct of fields, or a list
 // or string-keyed map of any of these. A list or a map is replaced as a whole.
 type Settings struct {
-	Mode         Mode             `json:"mode" default:"full" enum:"full,observe,off" project:"lower" doc:"full records conversations and adds memory to prompts; observe records and changes nothing; off only forwards."`
-	Knowledge    Knowledge        `json:"knowledge" doc:"Lasting facts: rules, decisions and what is known about the project."`
-	CrossProject bool             `json:"crossProject" default:"false" project:"lower" doc:"Let clearly relevant facts of your other projects reach recall and deltas. A project that turns it off neither gets nor gives any."`
-	Curator      Curator          `json:"curator" doc:"Finding knowledge that nobody stated: gotchas, patterns and proposals."`
-	LoreFile     LoreFile         `json:"loreFile" doc:"The project's .lore.md."`
-	AgentsFile   AgentsFile       `json:"agentsFile" doc:"The pointer to .lore.md for agents that do not run through Lore."`
-	Budget       Budget           `json:"budget" doc:"How much of a prompt each part may take, in tokens."`
-	Distillation Distillation     `json:"distillation" doc:"Condensing long conversations."`
-	Search       Search           `json:"search" doc:"Searching the memory."`
-	Coordination Coordination     `json:"coordination" project:"never" doc:"The coordination API."`
-	WorkerModel  string           `json:"workerModel" project:"never" doc:"The model that rewrites observations in the background, as provider/model. auto uses the small model of each conversation's provider, with that client's API key. LORE_WORKER_MODEL overrides it."`
-	Local        Local            `json:"local" project:"never" doc:"Models that run on this machine."`
-	Limits       Limits           `json:"limits" project:"never" doc:"Caps on what Lore spends and serves."`
-	Pruning      Pruning          `json:"pruning" project:"never" doc:"Erasing old conversations. It is off unless set, and never erases what a fact cites."`
-	Cache        Cache            `json:"cache" project:"never" doc:"The provider's prompt cache."`
-	Prices       map[string]Price `json:"prices" project:"never" doc:"Windows and prices by model name, in place of Lore's own table."`
-	Upstreams    Upstreams        `json:"upstreams" project:"never" doc:"Where requests are forwarded."`
-	AllowedHosts []string         `json:"allowedHosts" project:"never" format:"host" doc:"Host names, besides loopback ones, by which Lore may be addressed."`
+	Mode          Mode             `json:"mode" default:"full" enum:"full,observe,off" project:"lower" doc:"full records conversations and adds memory to prompts; observe records and changes nothing; off only forwards."`
+	Knowledge     Knowledge        `json:"knowledge" doc:"Lasting facts: rules, decisions and what is known about the project."`
+	CrossProject  bool             `json:"crossProject" default:"false" project:"lower" doc:"Let clearly relevant facts of your other projects reach recall and deltas. A project that turns it off neither gets nor gives any."`
+	Curator       Curator          `json:"curator" doc:"Finding knowledge that nobody stated: gotchas, patterns and proposals."`
+	LoreFile      LoreFile         `json:"loreFile" doc:"The project's .lore.md."`
+	AgentsFile    AgentsFile       `json:"agentsFile" doc:"The pointer to .lore.md for agents that do not run through Lore."`
+	Budget        Budget           `json:"budget" doc:"How much of a prompt each part may take, in tokens."`
+	Distillation  Distillation     `json:"distillation" doc:"Condensing long conversations."`
+	Search        Search           `json:"search" doc:"Searching the memory."`
+	Coordination  Coordination     `json:"coordination" project:"never" doc:"The coordination API."`
+	WorkerModel   string           `json:"workerModel" project:"never" doc:"The model that rewrites observations in the background, as provider/model. auto uses the small model of each conversation's provider, with that client's API key. LORE_WORKER_MODEL overrides it."`
+	Local         Local            `json:"local" project:"never" doc:"Models that run on this machine."`
+	ToolAttention ToolAttention    `json:"toolAttention" project:"never" doc:"Sending a provider only the tools that bear on the task."`
+	Limits        Limits           `json:"limits" project:"never" doc:"Caps on what Lore spends and serves."`
+	Pruning       Pruning          `json:"pruning" project:"never" doc:"Erasing old conversations. It is off unless set, and never erases what a fact cites."`
+	Cache         Cache            `json:"cache" project:"never" doc:"The provider's prompt cache."`
+	Prices        map[string]Price `json:"prices" project:"never" doc:"Windows and prices by model name, in place of Lore's own table."`
+	Upstreams     Upstreams        `json:"upstreams" project:"never" doc:"Where requests are forwarded."`
+	AllowedHosts  []string         `json:"allowedHosts" project:"never" format:"host" doc:"Host names, besides loopback ones, by which Lore may be addressed."`
 }
 
 // Knowledge is the knowledge.* keys.
 type Knowledge struct {
 	Enabled bool `json:"enabled" default:"true" doc:"Learn facts and add them to prompts."`
+}
+
+// ToolAttention is the toolAttention.* keys.
+type ToolAttention struct {
+	Enabled bool `json:"enabled" default:"false" doc:"Of 15 tools or more, send the relevant ones and a tool that loads the rest. Each load costs the provider's cache."`
 }
 
 // Curator is the curator.* keys.

@@ -48,6 +48,7 @@ func (x *exchange) planPrompt(ctx context.Context) {
 	case x.moves && (h.Head() != r.head.Asked || r.state == inherited):
 		changed = x.addDelta(ctx, revision) || changed
 	}
+	changed = x.attend(ctx, r.state == unplanned) || changed
 	changed = x.plan.Date(h, x.began) || changed
 
 	if x.fit(ctx) || changed {

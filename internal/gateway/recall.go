@@ -36,24 +36,25 @@ type rounds struct {
 	responses []string // as the provider gave them
 	messages  []string // as the next prompt holds them
 	pending   []string // results that wait for those of the client's own calls
+	loads     []string // tools that the model has asked for and not yet been given
 	quotes    []string
 	tokens    int
 }
 
 func (r *rounds) begun() bool { return r.responses != nil }
 
-// answerRecall answers a response's recall calls. If it made no others, the
-// prompt is extended with them, and answerRecall reports that it is to be sent.
-func (x *exchange) answerRecall(ctx context.Context, response string, reply wire.Reply) (again bool) {
+// answerOwn answers a response's calls of Lore's tools. If it made no others, the
+// prompt is extended with them, and answerOwn reports that it is to be sent.
+func (x *exchange) answerOwn(ctx context.Context, response string, reply wire.Reply) (again bool) {
+	if !x.rounds.begun() && !slices.ContainsFunc(x.prompt.Own, func(name string) bool { return strings.Contains(response, name) }) {
+		return false
+	}
 	var calls []wire.Part
 	others := false
 	for _, message := range reply.Messages {
-		if !x.prompt.Recall || !x.rounds.begun() && !strings.Contains(response, window.Recall.Name) {
-			return false
-		}
 		_, parts := x.protocol.Decode(message)
 		for _, part := range parts {
-			if part.Kind == wire.Call && part.Tool == window.Recall.Name {
+			if part.Kind == wire.Call && slices.Contains(x.prompt.Own, part.Tool) {
 				calls = append(calls, part)
 			} else if part.Kind == wire.Call {
 				others = true
@@ -79,9 +80,13 @@ func (x *exchange) answerRecall(ctx context.Context, response string, reply wire
 	limits := x.limits()
 	x.run.mu.Unlock()
 	for i, call := range calls {
-		calls[i].Text = "No more searches for now. Go on with what you have."
-		if depth <= maxRounds && i < maxSearches {
+		switch {
+		case depth > maxRounds || i >= maxSearches:
+			calls[i].Text = "No more searches for now. Go on with what you have."
+		case call.Tool == window.Recall.Name:
 			calls[i].Text = x.recall(ctx, call.Text, limits.Room(x.prompt.Tokens))
+		default:
+			calls[i].Text = x.load(call.Text)
 		}
 		added := wire.Estimate(call.Text) + wire.Estimate(calls[i].Text)
 		r.tokens, x.prompt.Tokens = r.tokens+added, x.prompt.Tokens+added
@@ -93,7 +98,7 @@ func (x *exchange) answerRecall(ctx context.Context, response string, reply wire
 	}
 	r.messages = append(r.messages, results...)
 	x.prompt.Append(slices.Concat(reply.Messages, results)...)
-	if depth > maxRounds+1 {
+	if x.offerLoaded(ctx); depth > maxRounds+1 {
 		x.protocol.ForbidTools(x.prompt.Draft)
 	}
 	return true
@@ -117,7 +122,7 @@ func (x *exchange) keepRounds(head memory.Head, seen wire.Reply) {
 			round.Quotes = append(round.Quotes, memory.EventPrefix+e.Hash().Handle())
 		}
 	}
-	round.Pending = r.pending
+	round.Pending, round.Loads = r.pending, r.loads
 	x.run.mu.Lock()
 	defer x.run.mu.Unlock()
 	x.plan = x.run.plan

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/lore/lore/internal/gateway/window"
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/wire"
 )
@@ -26,9 +25,7 @@ func (x *exchange) relayWhole(resp *http.Response) {
 		}
 		merged, again := x.replied(text)
 		if !again {
-			if x.prompt.Recall {
-				merged = x.protocol.Conceal(merged, window.Recall.Name)
-			}
+			merged = x.protocol.Conceal(merged, x.prompt.Own...)
 			if merged != text {
 				resp.Header.Set("Content-Length", strconv.Itoa(len(merged)))
 				writeHeader(x.w, resp)
@@ -50,14 +47,10 @@ func (x *exchange) relayWhole(resp *http.Response) {
 	copyResponse(x.w, resp)
 }
 
-// relayStream passes a stream on event by event. Where the model calls recall, it
-// goes on with the stream that follows the answer.
+// relayStream passes a stream on event by event. Where the model calls Lore's own
+// tools, it goes on with the stream that follows the answer.
 func (x *exchange) relayStream(resp *http.Response) {
-	hidden := "\x00" // no tool's name
-	if x.prompt.Recall {
-		hidden = window.Recall.Name
-	}
-	s := &stream{exchange: x, stitcher: x.protocol.Stitch(hidden), control: http.NewResponseController(x.w)}
+	s := &stream{exchange: x, stitcher: x.protocol.Stitch(x.prompt.Own...), control: http.NewResponseController(x.w)}
 	resp.Header.Del("Content-Length")
 	writeHeader(x.w, resp)
 	for s.relay(resp) {
@@ -101,7 +94,7 @@ func (s *stream) relay(resp *http.Response) (again bool) {
 		}
 		event, err := events.Next()
 		progress := wire.Going
-		if read += len(event.Raw); !ended && (read <= maxReply || s.prompt.Recall) {
+		if read += len(event.Raw); !ended && (read <= maxReply || s.prompt.Own != nil) {
 			progress = assembler.Add(event)
 		}
 		if progress == wire.Refusing && s.recover(http.StatusBadRequest, event.Data, true) {
@@ -137,7 +130,7 @@ func (s *stream) relay(resp *http.Response) (again bool) {
 }
 
 // replied takes a whole response. It returns what the client is to see, or reports
-// that the prompt now holds the answer to a recall and is to be sent again.
+// that the prompt now holds the answer to a call and is to be sent again.
 func (x *exchange) replied(response string) (merged string, again bool) {
 	merged = response
 	x.safely(func(ctx context.Context) {
@@ -146,11 +139,11 @@ func (x *exchange) replied(response string) (merged string, again bool) {
 			return
 		}
 		x.bill(reply.Usage)
-		if again = x.answerRecall(ctx, response, reply); again {
+		if again = x.answerOwn(ctx, response, reply); again {
 			return
 		}
 		if x.rounds.begun() {
-			merged = x.protocol.Merge(x.rounds.responses, window.Recall.Name)
+			merged = x.protocol.Merge(x.rounds.responses, x.prompt.Own...)
 			reply, _ = x.protocol.Reply(merged)
 		}
 		if x.moves {

@@ -127,12 +127,12 @@ type Responder interface {
 	Assemble() Assembler
 	// Reply reads a whole response. It reports false if that is not a reply.
 	Reply(response string) (Reply, bool)
-	// Conceal returns a response without its echo of a tool's declaration.
-	Conceal(response, hidden string) string
-	// Merge makes one response of several in a row, without their calls to a tool.
-	Merge(responses []string, hidden string) string
+	// Conceal returns a response without its echo of the declarations of tools.
+	Conceal(response string, hidden ...string) string
+	// Merge makes one response of several in a row, without their calls to some tools.
+	Merge(responses []string, hidden ...string) string
 	// Stitch returns what does the same for streams.
-	Stitch(hidden string) Stitcher
+	Stitch(hidden ...string) Stitcher
 
 	// Answer returns a response that only says text, whole and as a stream.
 	Answer(id, model, text string) (response, stream string)

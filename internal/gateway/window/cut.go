@@ -68,12 +68,12 @@ func (l Limits) attempts(room int) []sizes {
 // It starts from a fresh pin, since the cache is lost anyway. If even the bare
 // minimum is too large, that is what it returns.
 func (w *Window) Cut(h *transcript.History, p Plan, k Knowledge, tool bool, l Limits, library Library) (cut Plan) {
-	base := Plan{Pin: k, Tool: tool, Since: h.Mark(len(h.Messages)), Days: p.Days}
+	base := Plan{Pin: k, Tool: tool, Shortlist: p.Shortlist, Since: h.Mark(len(h.Messages)), Days: p.Days}
 	if h.Protocol.BindsThinking() || p.Unthink || !tool {
 		base.voidThinking(h)
 	}
 	goal := l.goal()
-	room := max(goal-h.Overhead()-h.Tokens(0, h.Start), 0)
+	room := max(goal-h.Overhead()+p.Shortlist.withheld(h)-h.Tokens(0, h.Start), 0)
 	for i, s := range l.attempts(room) {
 		cut = base
 		tail, raw := divide(h, s, p.tail(h))

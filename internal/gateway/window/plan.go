@@ -19,10 +19,12 @@ type Plan struct {
 	// Pin is the knowledge that follows the client's instructions.
 	Pin Knowledge `json:"pin"`
 	// Tool is set if the model is offered recall.
-	Tool   bool    `json:"tool,omitempty"`
-	Deltas []Delta `json:"deltas,omitempty"`
-	Rounds []Round `json:"rounds,omitempty"`
-	Cut    *Cut    `json:"cut,omitempty"`
+	Tool bool `json:"tool,omitempty"`
+	// Shortlist, if not nil, holds back the client's other tools.
+	Shortlist *Shortlist `json:"shortlist,omitempty"`
+	Deltas    []Delta    `json:"deltas,omitempty"`
+	Rounds    []Round    `json:"rounds,omitempty"`
+	Cut       *Cut       `json:"cut,omitempty"`
 
 	// Since is the end of the request at which the plan was last reset or cut.
 	Since transcript.Mark `json:"since,omitzero"`
@@ -52,8 +54,8 @@ type Delta struct {
 	Knowledge
 }
 
-// A Round is a reply as the model really gave it, with the recall calls that the
-// client never saw and their results.
+// A Round is a reply as the model really gave it, with the calls of Lore's tools that
+// the client never saw and their results.
 type Round struct {
 	// After and Seen enclose the reply as the client has it.
 	After    transcript.Mark `json:"after"`
@@ -63,6 +65,8 @@ type Round struct {
 	For string `json:"for"`
 	// Pending are results that go with those of the client's own calls.
 	Pending []string `json:"pending,omitempty"`
+	// Loads are the tools that its pending results promise.
+	Loads []string `json:"loads,omitempty"`
 	// Stored is the link of the provider's own copy of the reply, if it keeps one.
 	Stored memory.Hash `json:"stored,omitzero"`
 
@@ -95,7 +99,7 @@ func Start(h *transcript.History, k Knowledge, tool bool) Plan {
 // Reset returns a plan built anew from the client's bytes. It is the one way out
 // when a plan is lost, refused or no longer allowed.
 func (p Plan) Reset(h *transcript.History, k Knowledge, tool bool) Plan {
-	fresh := Plan{Pin: k, Tool: tool, Since: h.Mark(len(h.Messages)), Days: p.Days}
+	fresh := Plan{Pin: k, Tool: tool, Shortlist: p.Shortlist, Since: h.Mark(len(h.Messages)), Days: p.Days}
 	fresh.voidThinking(h)
 	return fresh
 }
@@ -229,7 +233,7 @@ func (p *Plan) Loans() (ids []string) {
 
 // Edits reports whether the plan changes a request at all.
 func (p *Plan) Edits() bool {
-	return p.Pin.Text != "" || p.Tool || p.Unthink || p.Cut != nil || len(p.Deltas)+len(p.Rounds) > 0
+	return p.Pin.Text != "" || p.Tool || p.Shortlist != nil || p.Unthink || p.Cut != nil || len(p.Deltas)+len(p.Rounds) > 0
 }
 
 // Storable returns the plan without what must stay in memory.

@@ -35,8 +35,10 @@ type Window struct {
 type Prompt struct {
 	*wire.Draft
 	Tokens int // an estimate
-	// Recall is set if it offers the tool.
-	Recall bool
+	// Own names the tools that Lore has added, whose calls it answers and hides.
+	Own []string
+
+	withheld int // the tokens that a shortlist saves
 }
 
 // MayOffer reports whether recall can be added to a request: the client uses
@@ -46,7 +48,12 @@ func (w *Window) MayOffer(h *transcript.History) bool {
 		tools, taken := h.Declares(Recall.Name)
 		w.tools, w.mayOffer = declared, tools && !taken
 	}
-	return w.mayOffer && h.Field("n").Int() <= 1 && !h.Field("background").Bool()
+	return w.mayOffer && awaited(h)
+}
+
+// awaited reports whether the client waits for one reply, as hidden rounds need.
+func awaited(h *transcript.History) bool {
+	return h.Field("n").Int() <= 1 && !h.Field("background").Bool()
 }
 
 // Apply returns the prompt for a request under a plan.
@@ -75,8 +82,10 @@ func (w *Window) Apply(h *transcript.History, p *Plan) Prompt {
 		protocol.Instruct(d, p.Pin.Text)
 		prompt.Tokens += wire.Estimate(p.Pin.Text)
 	}
-	if prompt.Recall = p.Tool && w.MayOffer(h); prompt.Recall {
+	p.Shortlist.apply(h, &prompt)
+	if p.Tool && w.MayOffer(h) {
 		protocol.Offer(d, Recall)
+		prompt.Own = append(prompt.Own, Recall.Name)
 		prompt.Tokens += wire.Estimate(Recall.Description) + wire.Estimate(Recall.Schema)
 	}
 	if reshaped {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 )
@@ -33,13 +34,13 @@ type Tool struct {
 type Catalog struct {
 	tools  []Tool
 	byName map[string]int
-	index  index
+	index  func() index // built at the first search
 }
 
 // New indexes tools. The function terms turns text into stemmed words, with
 // identifiers split, separated by spaces: it is the Index method of a recall.Analyzer.
 func New(tools []Tool, terms func(text string) string) *Catalog {
-	c := &Catalog{tools: tools, byName: make(map[string]int, len(tools)), index: newIndex(tools, terms)}
+	c := &Catalog{tools: tools, byName: make(map[string]int, len(tools)), index: sync.OnceValue(func() index { return newIndex(tools, terms) })}
 	for i, tool := range slices.Backward(tools) {
 		c.byName[tool.Name] = i
 	}
@@ -68,7 +69,7 @@ const share, minChosen = 16, 4
 // new prompt needs and those that are required: the tools that the conversation has
 // called, and any that tool_choice forces. Names that the catalog lacks are dropped.
 //
-// Nothing else ever leaves the set or moves in it. Start again from nil at a cut.
+// Nothing else ever leaves the set or moves in it. A cut may start again from nil.
 func (c *Catalog) Grow(offered []string, prompt string, required ...string) []string {
 	grown, seen := []string{}, map[string]bool{}
 	for _, name := range slices.Concat(offered, c.Choose(prompt), required) {
@@ -136,7 +137,10 @@ func (c *Catalog) Load(offered []string, arguments string) (grown []string, resu
 
 func (c *Catalog) search(text string, limit int) []string {
 	names := []string{}
-	for _, i := range c.index.search(text, limit) {
+	if text == "" {
+		return names
+	}
+	for _, i := range c.index().search(text, limit) {
 		names = append(names, c.tools[i].Name)
 	}
 	return names

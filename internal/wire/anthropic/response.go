@@ -2,6 +2,7 @@ package anthropic
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -32,16 +33,16 @@ func (Protocol) Reply(response string) (wire.Reply, bool) {
 	}, content.IsArray()
 }
 
-func calls(block gjson.Result, tool string) bool {
-	return block.Get("type").Str == "tool_use" && block.Get("name").Str == tool
+func calls(block gjson.Result, tools []string) bool {
+	return block.Get("type").Str == "tool_use" && slices.Contains(tools, block.Get("name").Str)
 }
 
 // Conceal implements wire.Responder. Responses echo no tools.
-func (Protocol) Conceal(response, _ string) string { return response }
+func (Protocol) Conceal(response string, _ ...string) string { return response }
 
 // Merge implements wire.Responder. The input usage is that of the last response:
 // clients take it for the size of their conversation.
-func (Protocol) Merge(responses []string, hidden string) string {
+func (Protocol) Merge(responses []string, hidden ...string) string {
 	var blocks []string
 	output, called := 0, false
 	for _, response := range responses {

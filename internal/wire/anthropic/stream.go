@@ -79,12 +79,12 @@ func (a *assembler) Response() (string, bool) {
 }
 
 // Stitch implements wire.Responder.
-func (Protocol) Stitch(hidden string) wire.Stitcher {
+func (Protocol) Stitch(hidden ...string) wire.Stitcher {
 	return &stitcher{hidden: hidden}
 }
 
 type stitcher struct {
-	hidden    string
+	hidden    []string
 	numbering wire.Numbering
 	held      []wire.Event
 }

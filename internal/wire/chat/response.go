@@ -2,6 +2,7 @@ package chat
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,10 +30,10 @@ func (Protocol) Reply(response string) (wire.Reply, bool) {
 }
 
 // Conceal implements wire.Responder. Responses echo no tools.
-func (Protocol) Conceal(response, _ string) string { return response }
+func (Protocol) Conceal(response string, _ ...string) string { return response }
 
 // Merge implements wire.Responder.
-func (Protocol) Merge(responses []string, hidden string) string {
+func (Protocol) Merge(responses []string, hidden ...string) string {
 	var texts, calls []string
 	output := 0
 	for _, response := range responses {
@@ -42,7 +43,7 @@ func (Protocol) Merge(responses []string, hidden string) string {
 			texts = append(texts, text)
 		}
 		for _, call := range wire.Elements(m.Get("tool_calls")) {
-			if toolName(call) != hidden {
+			if !slices.Contains(hidden, toolName(call)) {
 				calls = append(calls, call.Raw)
 			}
 		}

@@ -147,10 +147,10 @@ func (a *assembler) Response() (string, bool) {
 }
 
 // Stitch implements wire.Responder.
-func (Protocol) Stitch(hidden string) wire.Stitcher { return &stitcher{hidden: hidden} }
+func (Protocol) Stitch(hidden ...string) wire.Stitcher { return &stitcher{hidden: hidden} }
 
 type stitcher struct {
-	hidden    string
+	hidden    []string
 	numbering wire.Numbering
 	indexes   callIndexes
 	id        string // of the first stream
@@ -166,7 +166,7 @@ func (s *stitcher) Pass(e wire.Event) string {
 		return e.Raw
 	}
 	data := wire.Map(e.Data, deltaPath+".tool_calls", func(call gjson.Result) string {
-		index, shown := s.numbering.Of(int64(s.indexes.of(call)), toolName(call) == s.hidden)
+		index, shown := s.numbering.Of(int64(s.indexes.of(call)), slices.Contains(s.hidden, toolName(call)))
 		switch {
 		case !shown:
 			return ""

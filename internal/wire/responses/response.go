@@ -2,6 +2,7 @@ package responses
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -25,28 +26,35 @@ func (Protocol) Reply(response string) (wire.Reply, bool) {
 
 func stored(response gjson.Result) bool { return response.Get("store").Type != gjson.False }
 
-func calls(item gjson.Result, tool string) bool {
-	return item.Get("type").Str == "function_call" && item.Get("name").Str == tool
+func calls(item gjson.Result, tools []string) bool {
+	return item.Get("type").Str == "function_call" && slices.Contains(tools, item.Get("name").Str)
 }
 
 // Conceal implements wire.Responder.
-func (Protocol) Conceal(response, hidden string) string { return conceal(response, "tools", hidden) }
+func (Protocol) Conceal(response string, hidden ...string) string {
+	return conceal(response, "tools", hidden)
+}
 
-// conceal cuts the tool out where it was added: after the client's own.
-func conceal(object, path, hidden string) string {
+// conceal cuts the tools out where they were added: after the client's own.
+func conceal(object, path string, hidden []string) string {
+	if len(hidden) == 0 {
+		return object
+	}
 	var before, last gjson.Result
 	for _, tool := range gjson.Get(object, path).ForEach {
 		before, last = last, tool
 	}
-	if last.Get("name").Str != hidden || before.Index == 0 {
+	if !slices.Contains(hidden, last.Get("name").Str) {
 		return object
+	} else if before.Index == 0 {
+		return wire.Set(object, path, "[]")
 	}
-	return object[:before.Index+len(before.Raw)] + object[last.Index+len(last.Raw):]
+	return conceal(object[:before.Index+len(before.Raw)]+object[last.Index+len(last.Raw):], path, hidden)
 }
 
 // Merge implements wire.Responder. The id is the last response's, which is the
 // one that a client can continue.
-func (Protocol) Merge(responses []string, hidden string) string {
+func (Protocol) Merge(responses []string, hidden ...string) string {
 	var items []string
 	output := 0
 	for _, response := range responses {

@@ -50,10 +50,10 @@ func (a *assembler) Response() (string, bool) {
 }
 
 // Stitch implements wire.Responder.
-func (Protocol) Stitch(hidden string) wire.Stitcher { return &stitcher{hidden: hidden} }
+func (Protocol) Stitch(hidden ...string) wire.Stitcher { return &stitcher{hidden: hidden} }
 
 type stitcher struct {
-	hidden    string
+	hidden    []string
 	numbering wire.Numbering
 	sequence  int    // the next event's number
 	id        string // of the first stream
