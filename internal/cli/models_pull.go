@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +22,8 @@ func (a *app) pullCommand() *cobra.Command {
 		Use: "pull NAME...", Short: "Download models", Args: cobra.MinimumNArgs(1),
 		Long: `Downloads models, checks them, and continues where an earlier try stopped. A name
 is primary, specialist, one of local.models in your settings, or a GGUF model on the
-Hugging Face hub: OWNER/NAME, OWNER/NAME:QUANT or OWNER/NAME/FILE.`,
+Hugging Face hub: OWNER/NAME, OWNER/NAME:QUANT or OWNER/NAME/FILE. The name
+compression is the model that compresses old replies.`,
 		Example: "  lore models pull specialist\n  lore models pull tiiuae/Falcon-H1-1.5B-Instruct-GGUF:Q8_0",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			ctx, stop := untilSignal(cmd.Context())
@@ -32,6 +34,8 @@ Hugging Face hub: OWNER/NAME, OWNER/NAME:QUANT or OWNER/NAME/FILE.`,
 	cmd.Flags().BoolVar(&force, "force", false, "also download a model that is too large for this machine's memory")
 	return cmd
 }
+
+var errInterrupted = errors.New("interrupted; the same command continues the download")
 
 // A pulled is one model that pull has put on disk.
 type pulled struct {
@@ -44,6 +48,9 @@ func (a *app) pull(ctx context.Context, names []string, force bool) error {
 	c := a.catalog()
 	var models []catalog.Model
 	for _, name := range names {
+		if name == compressionModel {
+			continue
+		}
 		m, err := c.Resolve(name)
 		if err != nil {
 			return err
@@ -60,10 +67,17 @@ func (a *app) pull(ctx context.Context, names []string, force bool) error {
 	if err != nil {
 		return err
 	}
+	if slices.Contains(names, compressionModel) {
+		result, err := a.pullCompression(ctx)
+		if err != nil {
+			return err
+		}
+		results = append(results, result)
+	}
 	return a.print(results, func(w io.Writer) {
 		for _, r := range results {
 			fmt.Fprintf(w, "%s (%v) is at %s\n", harmless(r.Name), r.Size, harmless(r.Path))
-			if _, err := c.Find(r.Name); err != nil {
+			if _, err := c.Find(r.Name); err != nil && r.Name != compressionModel {
 				fmt.Fprintf(w, "`lore models setup --primary %s` makes it the primary.\n", harmless(r.Name))
 			}
 		}
@@ -92,7 +106,7 @@ func (a *app) download(ctx context.Context, downloads []*catalog.Download) (resu
 		bar := a.bar(cell(d.Model.Label()), d.Size, true)
 		err := d.Run(ctx, func(done int64) { _ = bar.Set64(done) })
 		if _ = bar.Clear(); ctx.Err() != nil {
-			return nil, errors.New("interrupted; the same command continues the download")
+			return nil, errInterrupted
 		} else if err != nil {
 			return nil, err
 		}

@@ -10,6 +10,7 @@ type Local struct {
 	KVType      string                `json:"kvType" default:"auto" enum:"auto,f32,f16,bf16,q8_0,q5_1,q5_0,q4_1,q4_0,iq4_nl,turbo4,turbo3,turbo2" doc:"The type of the KV cache. auto is TurboQuant where the engine has it, and else q8_0."`
 	SavedCaches float64               `json:"savedCaches" default:"4" min:"0" max:"100000" doc:"The gigabytes of disk for the KV caches of saved conversations. 0 keeps none."`
 	Router      LocalRouter           `json:"router" doc:"Which prompts go to the specialist."`
+	Compression Compression           `json:"compression" doc:"Leaving the least needed words out of old replies, with a model on this machine."`
 }
 
 // LocalModel says where a model comes from: a server that already runs, a file of
@@ -30,4 +31,12 @@ type LocalModel struct {
 type LocalRouter struct {
 	Gate  float64 `json:"gate" default:"0.7" min:"0.5" max:"1" doc:"How sure the router must be before the specialist gets a prompt. At 1 it gets none."`
 	Model string  `json:"model" doc:"The path of a model that lore local train wrote, in place of the built-in one."`
+}
+
+// Compression is the local.compression.* keys.
+type Compression struct {
+	Enabled  bool    `json:"enabled" default:"false" doc:"Compress the prose of old replies at a cut, for any upstream. lore models pull compression fetches the model."`
+	Model    string  `json:"model" default:"microsoft/llmlingua-2-bert-base-multilingual-cased-meetingbank" doc:"An LLMLingua-2 BERT model: a hub repository, or the absolute path of a folder."`
+	Rate     float64 `json:"rate" default:"0.5" min:"0.1" max:"1" doc:"The share of words that the model keeps. Code, paths, numbers, names and negations stay whatever it says."`
+	MinTurns int     `json:"minTurns" default:"10" min:"1" max:"100000" doc:"The turns that a person must have taken in a conversation."`
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lore/lore/internal/local/compress"
 	"github.com/lore/lore/internal/memory/engine"
 	"github.com/lore/lore/internal/source/lorefile"
 	"github.com/lore/lore/internal/wire"
@@ -39,6 +40,8 @@ type Gateway struct {
 	models *models
 	warmer *warmer
 
+	compressor *compress.Background
+
 	// Now and After are the clock. Tests may replace them before use.
 	Now   func() time.Time
 	After func(time.Duration) <-chan time.Time
@@ -51,8 +54,8 @@ type endpoint struct {
 	counts   bool // it only counts the prompt's tokens
 }
 
-// New returns a gateway for a memory.
-func New(e *engine.Engine, files *lorefile.Syncer) *Gateway {
+// New returns a gateway for a memory. The folder has the downloaded models.
+func New(e *engine.Engine, files *lorefile.Syncer, modelsDir string) *Gateway {
 	messages := endpoint{protocol: anthropic.Protocol{}, splitter: wire.NewSplitter(anthropic.Protocol{})}
 	completions := endpoint{protocol: chat.Protocol{}, splitter: wire.NewSplitter(chat.Protocol{})}
 	items := endpoint{protocol: responses.Protocol{}, splitter: wire.NewSplitter(responses.Protocol{})}
@@ -69,12 +72,14 @@ func New(e *engine.Engine, files *lorefile.Syncer) *Gateway {
 		},
 	}
 	g.warmer = newWarmer(g)
+	g.compressor = compress.NewBackground(modelsDir, func(err error) { e.Health.Report(compressing, err) })
 	return g
 }
 
 // Close stops the gateway's own calls and drops its idle connections.
 func (g *Gateway) Close() {
 	g.warmer.close()
+	g.compressor.Close()
 	g.transport.CloseIdleConnections()
 }
 

@@ -55,6 +55,7 @@ func (x *exchange) planPrompt(ctx context.Context) {
 		x.commit()
 	}
 	x.prepareRelevant()
+	x.prepareCompression()
 }
 
 // fit applies the plan, and first cuts it if that is due. It reports whether it did.
@@ -226,7 +227,7 @@ func (x *exchange) cutPrompt(ctx context.Context, reason window.Reason, limits w
 			}
 		}
 		return found
-	})
+	}, x.readyEdits())
 	prompt := w.Apply(h, &plan)
 	if prompt.Tokens > before-before/20 && (limits.Fits(before) || !limits.Fits(prompt.Tokens)) {
 		x.run.seen = seen

@@ -34,6 +34,8 @@ type run struct {
 	seen memory.Revision
 	// relevant is knowledge that waits for the next request.
 	relevant window.Knowledge
+	// prepared is how far replies have been handed over for compression.
+	prepared transcript.Mark
 	last     lastTurn
 	warming  warming
 }

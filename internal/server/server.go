@@ -83,7 +83,7 @@ func Listen(ctx context.Context, options Options) (_ *Server, err error) {
 		return nil, errors.Join(err, s.listener.Close(), s.Engine.Close())
 	}
 	s.files = lorefile.NewSyncer(s.Engine)
-	s.Gateway = gateway.New(s.Engine, s.files)
+	s.Gateway = gateway.New(s.Engine, s.files, options.Env.ModelsDir)
 	s.callers = newCallers(s.Engine, s.Info.Key, s.loopback)
 	if _, err := s.callers.open(ctx); err != nil { // so that there is a last answer
 		s.unregister()

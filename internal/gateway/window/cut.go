@@ -24,6 +24,8 @@ type Cut struct {
 
 	// Written are a worker model's observations, by the digest of what they cover.
 	Written map[memory.Hash]Written `json:"written,omitempty"`
+	// Compressed, if not nil, shortens old replies after Tail.
+	Compressed *Compressed `json:"compressed,omitempty"`
 }
 
 // Written is a stored observation.
@@ -66,8 +68,8 @@ func (l Limits) attempts(room int) []sizes {
 
 // Cut returns the plan, cut as deep as it takes to leave room within the limits.
 // It starts from a fresh pin, since the cache is lost anyway. If even the bare
-// minimum is too large, that is what it returns.
-func (w *Window) Cut(h *transcript.History, p Plan, k Knowledge, tool bool, l Limits, library Library) (cut Plan) {
+// minimum is too large, that is what it returns. The compressor may be nil.
+func (w *Window) Cut(h *transcript.History, p Plan, k Knowledge, tool bool, l Limits, library Library, c Compressor) (cut Plan) {
 	base := Plan{Pin: k, Tool: tool, Shortlist: p.Shortlist, Since: h.Mark(len(h.Messages)), Days: p.Days}
 	if h.Protocol.BindsThinking() || p.Unthink || !tool {
 		base.voidThinking(h)
@@ -90,6 +92,7 @@ func (w *Window) Cut(h *transcript.History, p Plan, k Knowledge, tool bool, l Li
 		if tail > h.Opening() {
 			cut.Cut.Written = w.written(h, &cut, tail, library)
 		}
+		cut.Cut.Compressed = c.compressed(h, tail, cut.Rounds)
 		// Clipping loses what the model is working with, so only the limit itself calls for it.
 		if size := w.Apply(h, &cut).Tokens; size <= goal || i > 0 && size <= l.most() {
 			break

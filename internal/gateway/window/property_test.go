@@ -67,7 +67,7 @@ func (p *planner) RoundTrip(r *http.Request) (*http.Response, error) {
 	p.plan.Date(h, time.Unix(1e9, 0))
 	prompt := p.window.Apply(h, p.plan)
 	if window.Due(h, p.plan, prompt, p.limits) != window.Uncut {
-		*p.plan, p.rebuilt = p.window.Cut(h, *p.plan, known("A new pin."), true, p.limits, noLibrary), true
+		*p.plan, p.rebuilt = p.window.Cut(h, *p.plan, known("A new pin."), true, p.limits, noLibrary, nil), true
 		prompt = p.window.Apply(h, p.plan)
 	}
 	sent := prompt.String()

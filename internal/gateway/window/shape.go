@@ -171,6 +171,10 @@ func (s *shape) shorten(h *transcript.History, i int, part wire.Part) (string, b
 		return part.Text, strings.Contains(part.Text, "not stored]") // an image, now only noted
 	case part.Kind == wire.Text && i < s.opening && s.tail > s.opening && strings.TrimSpace(part.Text) == h.Words(i):
 		limit = min(cmp.Or(limit, openingWords), openingWords)
+	case part.Kind == wire.Text:
+		if short, ok := s.cut.Compressed.text(h, i, part.Text); ok && (limit == 0 || wire.Estimate(short) <= limit) {
+			return short, true
+		}
 	}
 	if part.Kind == wire.Call || limit == 0 || wire.Estimate(part.Text)+part.Tokens <= limit {
 		return "", false

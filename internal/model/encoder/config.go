@@ -34,6 +34,9 @@ func readConfig(dir string) (config, error) {
 	if err := readJSON(dir, configFile, &c); err != nil {
 		return config{}, err
 	}
+	if c.Labels == nil { // a file leaves out the default, as LLMLingua-2's does
+		c.Labels = map[int]string{0: "LABEL_0", 1: "LABEL_1"}
+	}
 	if err := c.check(); err != nil {
 		return config{}, fmt.Errorf("%s: %w", configFile, err)
 	}

@@ -22,6 +22,8 @@ const (
 	Embedding Kind = "BertModel"
 	Scoring   Kind = "BertForSequenceClassification"
 	Labelling Kind = "BertForTokenClassification"
+	// Compressing is Labelling with two classes that have no names, as LLMLingua-2 is.
+	Compressing Kind = "LLMLingua-2"
 )
 
 // A BERT is a tiny model with random weights, which a test may change before it writes it.
@@ -93,6 +95,9 @@ func NewBERT(kind Kind, seed uint64, words ...string) *BERT {
 	case Labelling:
 		b.Config["id2label"] = map[int]string{0: "O", 1: "B-PER", 2: "I-PER"}
 		linear("classifier", 1, 3, hidden)
+	case Compressing:
+		b.Config["architectures"] = []Kind{Labelling}
+		linear("classifier", 1, 2, hidden)
 	}
 	add(base+"embeddings.word_embeddings.weight", 0, 1, len(b.Vocabulary), hidden)
 	add(base+"embeddings.position_embeddings.weight", 0, 0.1, positions, hidden)
