@@ -22,7 +22,7 @@ func (a *app) modelsCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, names []string) error { return a.removeModels(names) },
 	}
 	a.yesFlag(remove)
-	return byDefault("models", "Set up, download, list and remove models", list, a.setupCommand(), a.pullCommand(), remove)
+	return byDefault("models", "Set up, download, list and remove models", list, a.setupCommand(), a.pullCommand(), remove, a.bestCommand(), a.upgradesCommand())
 }
 
 // catalog returns the models of the user's settings, and tells what is wrong in those.

@@ -24,6 +24,9 @@ import (
 // content is nil claims to be far larger than any disk.
 func modelHub(files map[string][]byte) http.Handler {
 	mux := http.NewServeMux()
+	mux.HandleFunc("/api/models", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `[{"id": "acme/New", "evalResults": [{"data": {"dataset": {"id": "SWE-bench/SWE-bench_Verified"}, "value": 80}}]}, {"id": "acme/New-GGUF"}]`)
+	})
 	mux.HandleFunc("/api/models/{repo...}", func(w http.ResponseWriter, r *http.Request) {
 		var siblings []map[string]string
 		for name := range files {
@@ -66,6 +69,11 @@ func TestModelScripts(t *testing.T) {
 		"tiiuae/Falcon-H1-1.5B-Instruct-GGUF/Falcon-H1-1.5B-Instruct-Q4_K_M.gguf": read(localtest.Model(t, localtest.FalconH1).File),
 		"acme/Big-GGUF/Q6_K/big-Q6_K-00001-of-00002.gguf":                         read(model + "-00001-of-00002.gguf"),
 		"acme/Big-GGUF/Q6_K/big-Q6_K-00002-of-00002.gguf":                         read(model + "-00002-of-00002.gguf"),
+		"acme/New-GGUF/new-Q4_K_M.gguf":                                           read(model),
+		"acme/Bert/config.json":                                                   []byte("{}"),
+		"acme/Bert/tokenizer_config.json":                                         []byte("{}"),
+		"acme/Bert/vocab.txt":                                                     []byte("a"),
+		"acme/Bert/model.safetensors":                                             []byte("weights"),
 		"acme/Raw/model.safetensors":                                              nil,
 	}))
 	t.Cleanup(hub.Close)

@@ -42,13 +42,7 @@ func SetLocalModel(path, role string, m LocalModel) error {
 		}
 	}
 	doc.Format()
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	if err := os.WriteFile(path+".new", doc.Pack(), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return ReplaceFile(path, doc.Pack())
 }
 
 // beneath returns what is left of a key after a member's name, which may be dotted.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"strconv"
 	"strings"
@@ -41,11 +40,8 @@ func (c *Client) stat(ctx context.Context, f File) (info Info, err error) {
 		// A redirect to the storage network carries the answer. Others, as for a renamed
 		// repository, are followed.
 		resp, err := c.send(ctx, request{method: http.MethodHead, url: u, token: c.Token, stopAt: "X-Linked-Size"})
-		if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
-			return false, fmt.Errorf("cannot reach %s: %w", u.Host, op) // at once: there may be no network
-		}
 		if err != nil {
-			return false, err
+			return false, unlessUnreachable(u, err)
 		}
 		defer resp.Body.Close()
 		info, err = infoOf(resp)
