@@ -16,7 +16,7 @@ type NewKey struct {
 // NewToken is the request that mints a key for one run of an agent through the gateway.
 type NewToken struct {
 	AgentID  string `json:"agent_id,omitzero" doc:"Required of an admin. An agent's token is always that agent's."`
-	Upstream string `json:"upstream,omitzero" doc:"Where its requests go, if not to the server's default. It must be in upstreams.allow."`
+	Upstream string `json:"upstream,omitzero" doc:"Where its requests go, if not to the server's default. It is local, for the local models, or must be in upstreams.allow."`
 }
 
 // A Key lets its holder act in one project.

@@ -17,7 +17,7 @@ func (c *call) overview(none) (client.Overview, error) {
 	inventory := inventoryOf(own)
 	return client.Overview{
 		Project: inventory.Project, Counts: inventory.Counts, UnassignedSessions: unassigned, Version: c.Version,
-		Mode: string(settings.Mode), Compacts: settings.Mode == config.Full && settings.Distillation.Enabled, WorkerModel: settings.WorkerModel,
+		Mode: string(settings.Mode), Compacts: settings.Mode == config.Full && settings.Distillation.Enabled, WorkerModel: c.Engine.WorkerModel(settings),
 	}, err
 }
 

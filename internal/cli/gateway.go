@@ -56,7 +56,7 @@ type localGateway struct {
 // hold starts or joins a gateway and keeps it running until ctx ends. Should it
 // crash, it is started again on the same port, where the agent's retries find it.
 func hold(ctx context.Context, env config.Env) (gateway, error) {
-	first, _, err := server.Ensure(ctx, env, func(i server.Info) bool { return i.CertFile == "" }, "start", "--"+shared)
+	first, _, err := server.Ensure(ctx, env, func(i server.Info) bool { return i.CertFile == "" && !i.Local }, "start", "--"+shared)
 	if err != nil {
 		return nil, err
 	}

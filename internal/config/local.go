@@ -1,5 +1,8 @@
 package config
 
+// LocalUpstream stands for the local models where an upstream's URL is expected.
+const LocalUpstream = "local"
+
 // Local is the local.* keys.
 type Local struct {
 	Primary     LocalModel            `json:"primary" doc:"The model that answers by default."`

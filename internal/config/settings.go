@@ -45,7 +45,7 @@ type Settings struct {
 	Distillation  Distillation     `json:"distillation" doc:"Condensing long conversations."`
 	Search        Search           `json:"search" doc:"Searching the memory."`
 	Coordination  Coordination     `json:"coordination" project:"never" doc:"The coordination API."`
-	WorkerModel   string           `json:"workerModel" project:"never" doc:"The model that rewrites observations in the background, as provider/model. auto uses the small model of each conversation's provider, with that client's API key. LORE_WORKER_MODEL overrides it."`
+	WorkerModel   string           `json:"workerModel" project:"never" doc:"The model that rewrites observations in the background, as provider/model. auto uses the small model of each conversation's provider, with that client's API key. Unset, it is lore/specialist once that local model is set up; off is none. LORE_WORKER_MODEL overrides it."`
 	Local         Local            `json:"local" project:"never" doc:"Models that run on this machine."`
 	ToolAttention ToolAttention    `json:"toolAttention" project:"never" doc:"Sending a provider only the tools that bear on the task."`
 	Limits        Limits           `json:"limits" project:"never" doc:"Caps on what Lore spends and serves."`

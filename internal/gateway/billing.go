@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/lore/lore/internal/local"
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/model/catalog"
 	"github.com/lore/lore/internal/wire"
@@ -40,6 +41,9 @@ func (x *exchange) bill(u wire.Usage) {
 		ID: memory.NewID(), ProjectID: x.actor.Project.ID, Time: x.began, Model: x.history.Model(), Purpose: memory.ForSide,
 		Usage:  memory.Usage{Input: u.Input, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output},
 		Priced: m.Priced && u.Prompt() > 0 || u.Cost > 0, Cost: cmp.Or(u.Cost, m.Cost(priceable(u))),
+	}
+	if x.upstream.local() && !local.Named(b.Model) {
+		b.Model = local.Auto
 	}
 	b.DirectTokens, b.DirectCost = u.Prompt(), b.Cost
 	switch {

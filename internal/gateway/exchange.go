@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/lore/lore/internal/config"
 	"github.com/lore/lore/internal/gateway/transcript"
 	"github.com/lore/lore/internal/gateway/window"
@@ -75,6 +77,9 @@ func (x *exchange) serve() {
 	if !x.safely(func(ctx context.Context) { answer = x.prepare(ctx) }) {
 		x.history, x.run, x.moves, x.prompt = nil, nil, false, window.Prompt{}
 	}
+	if x.history == nil && (x.saves() || gjson.ValidBytes(x.body.plain)) {
+		x.chooseUpstream(gjson.GetBytes(x.body.plain, "model").Str)
+	}
 	if answer != "" {
 		x.answer(answer)
 		return
@@ -107,6 +112,7 @@ func (x *exchange) prepare(ctx context.Context) (answer string) {
 	if err != nil {
 		return "" // the provider will say what is wrong with it
 	}
+	x.chooseUpstream(request.Model())
 	x.id = identify(x.r.Header, request)
 	h := transcript.New(request, x.id.thread != "")
 	x.actor = x.whose(ctx, h)
@@ -117,6 +123,9 @@ func (x *exchange) prepare(ctx context.Context) (answer string) {
 		return ""
 	}
 
+	if x.upstream.local() {
+		x.fitBudgets()
+	}
 	if x.counts {
 		x.id.kind = compaction // it needs the plan too, and is no turn either
 	}
@@ -150,6 +159,9 @@ func (x *exchange) whose(ctx context.Context, h *transcript.History) engine.Acto
 	var admin engine.Actor
 	if x.caller.Actor == nil {
 		place, err := x.places.of(ctx, x.r.Header, x.id, h)
+		if err == nil && place.Project.Kind == memory.Unassigned && x.upstream.local() {
+			place, err = x.engine.PlaceOfName(ctx, engine.DefaultProject) // a chat client has no project to name
+		}
 		if x.engine.Health.Report("finding a project", err); err != nil {
 			place = engine.Unassigned
 		}

@@ -55,7 +55,7 @@ func (x *exchange) request() *http.Request {
 // call sends the prompt, and again for as long as a refusal can be recovered from.
 func (x *exchange) call() (*http.Response, error) {
 	for {
-		resp, err := x.transport.RoundTrip(x.request())
+		resp, err := x.send()
 		if err != nil || x.run == nil {
 			return resp, err
 		}
@@ -112,7 +112,7 @@ func (x *exchange) recover(status int, body string, streaming bool) (again bool)
 			x.fit(ctx)
 			x.commit()
 			again = true
-		case streaming:
+		case streaming || x.upstream.local(): // which takes any edit
 		case status == http.StatusBadRequest || status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusUnprocessableEntity:
 			again = x.recoverUnedited(refusal)
 		}

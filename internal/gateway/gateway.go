@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lore/lore/internal/local"
 	"github.com/lore/lore/internal/local/compress"
 	"github.com/lore/lore/internal/memory/engine"
 	"github.com/lore/lore/internal/source/lorefile"
@@ -33,6 +34,7 @@ type Gateway struct {
 	engine    *engine.Engine
 	files     *lorefile.Syncer
 	transport *http.Transport
+	local     *local.Upstream
 	endpoints map[string]endpoint
 
 	places *places
@@ -51,21 +53,23 @@ type Gateway struct {
 type endpoint struct {
 	protocol wire.Protocol
 	splitter *wire.Splitter
-	counts   bool // it only counts the prompt's tokens
+	counts   bool // it only counts or saves the prompt's tokens
 }
 
-// New returns a gateway for a memory. The folder has the downloaded models.
-func New(e *engine.Engine, files *lorefile.Syncer, modelsDir string) *Gateway {
+// New returns a gateway for a memory, with the local models as one of its upstreams.
+// The folder has the downloaded models.
+func New(e *engine.Engine, files *lorefile.Syncer, models *local.Upstream, modelsDir string) *Gateway {
 	messages := endpoint{protocol: anthropic.Protocol{}, splitter: wire.NewSplitter(anthropic.Protocol{})}
 	completions := endpoint{protocol: chat.Protocol{}, splitter: wire.NewSplitter(chat.Protocol{})}
 	items := endpoint{protocol: responses.Protocol{}, splitter: wire.NewSplitter(responses.Protocol{})}
 	g := &Gateway{
-		engine: e, files: files, transport: newTransport(),
+		engine: e, files: files, transport: newTransport(), local: models,
 		places: newPlaces(e), runs: newRuns(e), models: newModels(), Now: time.Now, After: time.After,
 		endpoints: map[string]endpoint{
 			"/v1/messages":               messages,
 			"/v1/messages/count_tokens":  {messages.protocol, messages.splitter, true},
 			"/v1/chat/completions":       completions,
+			SaveRoute:                    {completions.protocol, completions.splitter, true},
 			"/v1/responses":              items,
 			"/v1/codex/responses":        items,
 			"/v1/responses/input_tokens": {items.protocol, items.splitter, true},
@@ -121,6 +125,10 @@ func (g *Gateway) Serve(w http.ResponseWriter, r *http.Request, caller Caller) {
 	}
 	if e, ok := g.endpoints[r.URL.Path]; ok && r.Method == http.MethodPost {
 		(&exchange{Gateway: g, endpoint: e, w: w, r: r, caller: caller, upstream: upstream, began: g.Now()}).serve()
+		return
+	}
+	if upstream.local() {
+		g.passLocal(w, r)
 		return
 	}
 	g.pass(w, r, upstream)

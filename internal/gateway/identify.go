@@ -46,7 +46,7 @@ func identify(header http.Header, r *wire.Request) identity {
 	}
 	if id.session == "" {
 		id.session = cmp.Or(header.Get("X-Opencode-Session-Id"), header.Get("X-Session-Id"), header.Get("Session_id"), header.Get("Session-Id"),
-			r.Field("conversation").Str, r.Field("conversation").Get("id").Str)
+			header.Get("X-Openwebui-Chat-Id"), r.Field("conversation").Str, r.Field("conversation").Get("id").Str)
 		if parent := cmp.Or(header.Get("X-Opencode-Parent-Session-Id"), header.Get("X-Parent-Session-Id")); parent != "" {
 			id.session, id.thread = parent, cmp.Or(id.session, "subagent")
 		}
@@ -136,6 +136,12 @@ func isChore(r *wire.Request) bool {
 	}
 	if title := r.Field("output_config").Get("format.schema.properties"); title.Get("title").Exists() && len(title.Map()) <= 2 {
 		return true
+	}
+	// Open WebUI asks for titles, tags and suggestions in one message that quotes the chat.
+	if last := len(r.Messages) - 1; last == r.Leading() && strings.Contains(r.Messages[last].Raw, "chat_history") {
+		if text := wire.Prose(r.Parts(last)); strings.HasPrefix(text, "### Task:") && strings.Contains(text, "<chat_history>") {
+			return true
+		}
 	}
 	instructions := r.Protocol.Instructions(r)
 	if r.Leading() > 0 {

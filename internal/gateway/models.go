@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"math"
 	"net/http"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/lore/lore/internal/gateway/window"
+	"github.com/lore/lore/internal/local"
 	"github.com/lore/lore/internal/memory/engine"
 	"github.com/lore/lore/internal/model/catalog"
 	"github.com/lore/lore/internal/wire"
@@ -45,7 +47,10 @@ func newModels() *models {
 func (x *exchange) modelKey() modelKey { return modelKey{x.upstream.root, x.history.Model()} }
 
 func (x *exchange) model() catalog.Model {
-	if x.catalogued == nil {
+	if x.catalogued == nil && x.upstream.local() {
+		size, _ := x.local.Window(x.history.Model()) // the response will say why it cannot run
+		x.catalogued = &catalog.Model{Name: local.Auto, Window: size, Priced: true, CacheTTL: math.MaxInt64}
+	} else if x.catalogued == nil {
 		m, _ := catalog.Lookup(x.history.Model(), engine.Overrides(x.settings))
 		x.catalogued = &m
 	}
@@ -88,8 +93,11 @@ func (x *exchange) limits() window.Limits {
 	if learned, _ := x.models.learned.Get(x.modelKey()); x.began.Before(learned.until) {
 		l.Window = min(learned.window, cmp.Or(l.Window, learned.window))
 	}
-	// Without recall, what a cut leaves out is gone, so only the window forces one.
-	if x.mayRecall() {
+	// Without recall, what a cut leaves out is gone, so only the window forces one. A
+	// local model has no bill to lower either.
+	if x.upstream.local() {
+		l.Worn = x.plan.Health(x.history).Worn()
+	} else if x.mayRecall() {
 		l.Floor = x.settings.Distillation.CutAbove
 	}
 	if ttl, long := x.caching(m); ttl > 0 {
@@ -118,7 +126,7 @@ func (x *exchange) learnLimit(status int, refusal wire.Refusal) (l window.Limits
 		l.Window = sent - sent/10
 	}
 	// A body can be too large for its images, which says nothing about the model.
-	if status != http.StatusRequestEntityTooLarge && l.Window >= minWindow {
+	if status != http.StatusRequestEntityTooLarge && l.Window >= minWindow && !x.upstream.local() {
 		learned, _ := x.models.learned.Get(key)
 		learned.window, learned.until = l.Window, x.began.Add(limitLifetime)
 		x.models.learned.Add(key, learned)

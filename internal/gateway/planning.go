@@ -51,7 +51,11 @@ func (x *exchange) planPrompt(ctx context.Context) {
 	changed = x.attend(ctx, r.state == unplanned) || changed
 	changed = x.plan.Date(h, x.began) || changed
 
-	if x.fit(ctx) || changed {
+	changed = x.fit(ctx) || changed
+	if x.addPassages(ctx) { // after a cut, which would drop them
+		x.prompt, changed = r.window.Apply(h, &x.plan), true
+	}
+	if changed {
 		x.commit()
 	}
 	x.prepareRelevant()

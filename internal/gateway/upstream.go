@@ -35,8 +35,8 @@ func newTransport() *http.Transport {
 
 // An upstream is where one request goes.
 type upstream struct {
-	root string // what "/v1" stands for
-	url  *url.URL
+	root string   // what "/v1" stands for
+	url  *url.URL // nil for the local models, which always respond
 }
 
 // upstreamOf returns where a request goes, or the status and cause of a refusal.
@@ -54,6 +54,8 @@ func (g *Gateway) upstreamOf(r *http.Request, caller Caller) (upstream, int, err
 	}
 	path := r.URL.EscapedPath()
 	switch {
+	case root == config.LocalUpstream:
+		return upstream{root: root}, 0, nil
 	case forAnthropic(r):
 		root = cmp.Or(root, settings.Upstreams.Anthropic, anthropicRoot)
 	case r.Header.Get("Chatgpt-Account-Id") != "" || strings.HasPrefix(path, "/v1/codex/"):

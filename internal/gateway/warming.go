@@ -65,6 +65,9 @@ func (w *warming) halt() {
 }
 
 func (x *exchange) mayWarm() error {
+	if x.upstream.local() {
+		return errors.New("a local model's cache does not expire")
+	}
 	if ttl, _ := x.caching(x.model()); x.protocol.Name() != "anthropic" || ttl == 0 {
 		return errors.New("it needs Anthropic's protocol and a client that uses its cache")
 	}

@@ -46,6 +46,8 @@ type Options struct {
 	// Postgres puts the memory in a new database of a real server, as LORE_TEST_DATABASE=postgres
 	// does for every test. Valkey adds a server for the hot lane. The test is skipped without them.
 	Postgres, Valkey bool
+	// Local makes the local models the default upstream, as `lore --api` does.
+	Local bool
 	// Settings is the user's config.json.
 	Settings string
 	// Env may change the environment's settings.
@@ -70,7 +72,7 @@ func Start(t testing.TB, options Options) *Lore {
 	t.Cleanup(upstream.Close)
 	l.Env = config.Env{
 		ListenHost: "127.0.0.1", DBPath: filepath.Join(home, "data", "lore.db"), ConfigFile: filepath.Join(home, "config.json"),
-		UpstreamAnthropic: upstream.URL + "/v1", UpstreamOpenAI: upstream.URL + "/v1",
+		UpstreamAnthropic: upstream.URL + "/v1", UpstreamOpenAI: upstream.URL + "/v1", ModelsDir: filepath.Join(home, "models"),
 	}
 	if options.Postgres || os.Getenv("LORE_TEST_DATABASE") == "postgres" {
 		l.Env.DatabaseURL = servertest.Database(t)
@@ -89,7 +91,7 @@ func Start(t testing.TB, options Options) *Lore {
 
 func (l *Lore) start() {
 	l.t.Helper()
-	s, err := server.Listen(l.t.Context(), server.Options{Env: l.Env, Version: "test"})
+	s, err := server.Listen(l.t.Context(), server.Options{Env: l.Env, Version: "test", Local: l.options.Local})
 	Must(l.t, err)
 	if l.options.Prepare != nil {
 		l.options.Prepare(s)

@@ -66,7 +66,7 @@ func (s *Server) work(ctx context.Context, extracted <-chan struct{}) {
 				debug.FreeOSMemory() // an idle process would not collect its garbage for minutes
 				worked = false
 			}
-			if s.options.Linger > 0 && s.activity.idle() > s.options.Linger {
+			if s.options.Linger > 0 && s.activity.idle() > s.options.Linger && !s.Engine.Models.Busy() {
 				s.stop()
 			}
 		}

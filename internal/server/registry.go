@@ -27,9 +27,10 @@ type Info struct {
 	Version string `json:"version"`
 	// Key is the owner's key to this server.
 	Key string `json:"key,omitempty"`
-	// Drain and CertFile are as in its Options.
+	// Drain, CertFile and Local are as in its Options.
 	Drain    time.Duration `json:"drain_ns,omitempty"`
 	CertFile string        `json:"cert_file,omitempty"`
+	Local    bool          `json:"local,omitempty"`
 
 	entry string // its file, without the extension
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lore/lore/internal/api"
+	"github.com/lore/lore/internal/config"
 	"github.com/lore/lore/internal/gateway"
 	"github.com/lore/lore/internal/memory"
 )
@@ -86,6 +87,9 @@ func (s *Server) proxy(w http.ResponseWriter, r *http.Request) {
 		gateway.Refuse(w, r, http.StatusServiceUnavailable, err.Error())
 	} else {
 		defer s.activity.begin()()
+		if s.options.Local && caller.Upstream == "" {
+			caller.Upstream = config.LocalUpstream
+		}
 		s.Gateway.Serve(w, r, caller)
 	}
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/lore/lore/internal/config"
 	"github.com/lore/lore/internal/gateway"
+	"github.com/lore/lore/internal/local"
 	"github.com/lore/lore/internal/memory/engine"
 	"github.com/lore/lore/internal/source/lorefile"
 )
@@ -32,6 +33,8 @@ type Options struct {
 	Linger time.Duration
 	// AnyPort takes a free port if the configured one is in use.
 	AnyPort bool
+	// Local makes the local models the upstream of requests whose key or header names no other.
+	Local bool
 	// Drain is how long requests in progress may go on once the server stops. Zero is DefaultDrain.
 	Drain time.Duration
 	// CertFile and KeyFile, in PEM, make it serve TLS.
@@ -43,6 +46,8 @@ type Server struct {
 	Info    Info
 	Engine  *engine.Engine
 	Gateway *gateway.Gateway
+	// Local has the local models' status, and the counts of routes taken.
+	Local *local.Upstream
 
 	options     Options
 	listener    net.Listener
@@ -78,12 +83,13 @@ func Listen(ctx context.Context, options Options) (_ *Server, err error) {
 	if s.loopback = address.IP.IsLoopback(); address.IP.IsUnspecified() {
 		address.IP = net.IPv4(127, 0, 0, 1)
 	}
-	s.Info = Info{URL: scheme + address.String(), Port: address.Port, PID: os.Getpid(), Version: options.Version, Key: engine.NewSecret(), Drain: options.Drain, CertFile: options.CertFile}
+	s.Info = Info{URL: scheme + address.String(), Port: address.Port, PID: os.Getpid(), Version: options.Version, Key: engine.NewSecret(), Drain: options.Drain, CertFile: options.CertFile, Local: options.Local}
 	if s.unregister, err = register(options.Env, s.Info); err != nil {
 		return nil, errors.Join(err, s.listener.Close(), s.Engine.Close())
 	}
 	s.files = lorefile.NewSyncer(s.Engine)
-	s.Gateway = gateway.New(s.Engine, s.files, options.Env.ModelsDir)
+	s.Local = local.New(options.Env, s.Engine.Settings, s.Engine.Models)
+	s.Gateway = gateway.New(s.Engine, s.files, s.Local, options.Env.ModelsDir)
 	s.callers = newCallers(s.Engine, s.Info.Key, s.loopback)
 	if _, err := s.callers.open(ctx); err != nil { // so that there is a last answer
 		s.unregister()

@@ -13,6 +13,8 @@ type Limits struct {
 	Window int
 	// Scale is how many of the model's tokens one estimated token is.
 	Scale float64
+	// Worn is set if the prompt's Health says that the model would do better with less.
+	Worn bool
 
 	// Read and Write are the prices of a cached token and of caching one, relative
 	// to a plain one. Cold is set if none of the messages are cached anyway.
@@ -33,6 +35,7 @@ const (
 	Uncut   Reason = ""
 	Full    Reason = "cut to fit the window"
 	Paying  Reason = "cut to save on later requests"
+	Worn    Reason = "cut as the model was repeating itself"
 	Expired Reason = "cut while nothing was cached"
 )
 
@@ -41,6 +44,8 @@ const (
 	cutAt = 0.8
 	// A cut leaves this much of the window in use, so that the next is far off.
 	cutTo = 0.5
+	// A worn prompt is cut from here on.
+	wornAt = 0.6
 	// A cut for money must remove this share of the messages.
 	minGain = 0.4
 	// In mid-turn a cut also loses the model's thinking, so it waits this much longer.
@@ -85,6 +90,9 @@ func Due(h *transcript.History, p *Plan, prompt Prompt, l Limits) Reason {
 			return Uncut
 		}
 		return Full
+	}
+	if l.Worn && prompt.Tokens > l.share(wornAt) {
+		return Worn
 	}
 	if l.Floor == 0 || messages <= l.Floor {
 		return Uncut

@@ -4,17 +4,38 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/http"
 	"strings"
+	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/lore/lore/internal/config"
+	"github.com/lore/lore/internal/local"
+	"github.com/lore/lore/internal/local/llama"
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/model/worker"
 )
 
 // AutoWorker is the workerModel that borrows each client's own API key.
 const AutoWorker = "auto"
+
+// noWorker is the workerModel that keeps the specialist from being it.
+const noWorker = "off"
+
+// WorkerModel returns the model that does background work, or "" if none does. Unless
+// the settings say otherwise it is the specialist, if that can run and has no key that
+// somebody might bill.
+func (e *Engine) WorkerModel(s *config.Settings) string {
+	if strings.EqualFold(s.WorkerModel, noWorker) {
+		return ""
+	} else if s.WorkerModel != "" || s.Local.Specialist.APIKey != "" {
+		return s.WorkerModel
+	} else if _, err := e.Models.Describe(llama.Specialist); err != nil {
+		return ""
+	}
+	return local.Auto + "/" + llama.Specialist
+}
 
 // An Account is a worker model and the means to call it. It stays in memory.
 type Account struct{ Model, Upstream, Key string }
@@ -30,6 +51,7 @@ type accounts struct {
 	// The clients hold the breakers, so they last until their settings change.
 	clients  map[Account]*worker.Client
 	settings *config.Settings
+	model    string // that they come to
 }
 
 // Lend offers a client's key for the work on its own session.
@@ -41,18 +63,20 @@ func (a *accounts) refresh() bool {
 	if before := a.settings; before == nil || before.Limits != now.Limits || !maps.Equal(before.Prices, now.Prices) {
 		a.clients = map[Account]*worker.Client{}
 	}
-	a.settings = now
-	return now.WorkerModel != "" && now.Mode != config.Off
+	a.settings, a.model = now, a.engine.WorkerModel(now)
+	return a.model != "" && now.Mode != config.Off
 }
 
 // of returns the account for a session's work, if there is one.
 func (a *accounts) of(root string) (Account, bool) {
-	if a.settings.WorkerModel == AutoWorker {
+	if a.model == AutoWorker {
 		return a.lent.Peek(root)
+	} else if local.Named(a.model) {
+		return Account{Model: a.model, Upstream: llama.URL}, true
 	}
-	provider, _, _ := strings.Cut(a.settings.WorkerModel, "/")
+	provider, _, _ := strings.Cut(a.model, "/")
 	upstreams := map[string]string{"anthropic": a.settings.Upstreams.Anthropic, "openai": a.settings.Upstreams.OpenAI}
-	return Account{a.settings.WorkerModel, cmp.Or(a.env.WorkerUpstream, upstreams[provider]), a.env.WorkerAPIKey}, true
+	return Account{a.model, cmp.Or(a.env.WorkerUpstream, upstreams[provider]), a.env.WorkerAPIKey}, true
 }
 
 // byID returns the account that can collect a batch, if it is at hand.
@@ -69,10 +93,15 @@ func (a *accounts) client(account Account) (*worker.Client, error) {
 	if client, ok := a.clients[account]; ok {
 		return client, nil
 	}
-	client, err := worker.New(worker.Config{
+	c := worker.Config{
 		Model: account.Model, APIKey: account.Key, Upstream: account.Upstream,
 		DailyBudget: a.settings.Limits.DailyBudget, Overrides: Overrides(a.settings),
-	}, purse{a.engine})
+	}
+	if _, name, _ := strings.Cut(account.Model, "/"); local.Named(account.Model) {
+		// A call starts again each time that it gives way to a user's, and may be on a CPU.
+		c.HTTP, c.Timeout = &http.Client{Transport: a.engine.Models.Transport(name, llama.Background)}, time.Hour
+	}
+	client, err := worker.New(c, purse{a.engine})
 	if err != nil {
 		return nil, fmt.Errorf("%w (see workerModel, LORE_WORKER_API_KEY and LORE_WORKER_UPSTREAM)", err)
 	}

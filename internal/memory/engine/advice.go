@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lore/lore/internal/config"
+	"github.com/lore/lore/internal/local"
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/consult"
 	"github.com/lore/lore/internal/memory/curate"
@@ -71,7 +72,9 @@ func (c consultation) advise(ctx context.Context, s store.Stretch, settings conf
 		if err != nil {
 			return s.From, err
 		}
-		if operations, err = stretch.Operations(answer); err != nil {
+		if operations, err = stretch.Operations(answer); local.Named(c.Refiner.model) {
+			err = nil // a small model often answers amiss, and costs nothing
+		} else if err != nil {
 			err = fmt.Errorf("the latest was paid for and refused: %w", err)
 		}
 		c.Health.Report("the curator's answers", err)

@@ -33,7 +33,7 @@ func (e *Engine) explained(conflicts ...memory.Conflict) []memory.Conflict {
 		case c.Winner != "" || c.Note != "":
 		case c.Strategy == memory.Manual:
 			c.Note = "waits for a person"
-		case hasOwnWorker(settings):
+		case e.hasOwnWorker(settings):
 			c.Note = "waits for the worker model, or a person"
 		default:
 			c.Note = "no worker model is set, so it waits for a person"

@@ -16,8 +16,9 @@ import (
 
 // hasOwnWorker reports whether there is a worker model for work that belongs to no
 // conversation, and so has no client's key to borrow.
-func hasOwnWorker(s *config.Settings) bool {
-	return s.WorkerModel != "" && s.WorkerModel != AutoWorker && s.Mode != config.Off
+func (e *Engine) hasOwnWorker(s *config.Settings) bool {
+	model := e.WorkerModel(s)
+	return model != "" && model != AutoWorker && s.Mode != config.Off
 }
 
 // A consultation is the worker model's work on one project's facts.
@@ -28,7 +29,7 @@ type consultation struct {
 }
 
 func (r *Refiner) consult(ctx context.Context, project memory.Project) error {
-	if !hasOwnWorker(r.settings) {
+	if !r.engine.hasOwnWorker(r.settings) {
 		return nil
 	}
 	account, _ := r.of("")

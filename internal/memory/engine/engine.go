@@ -12,6 +12,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/lore/lore/internal/config"
+	"github.com/lore/lore/internal/local/llama"
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/store"
 	"github.com/lore/lore/internal/source/latmd"
@@ -24,6 +25,8 @@ type Engine struct {
 	Settings *config.Loader
 	Health   *Health
 	Refiner  *Refiner
+	// Models are the local ones. None runs until it is asked for.
+	Models *llama.Supervisor
 	// Shared is set if other machines may serve the same memory.
 	Shared bool
 
@@ -65,6 +68,7 @@ func Open(ctx context.Context, env config.Env) (_ *Engine, err error) {
 		e.working[work] = make(chan struct{}, 1)
 	}
 	e.library = latmd.NewLibrary()
+	e.Models = llama.New(env)
 	e.Refiner = newRefiner(e, env)
 	e.backlog = newBacklog(e)
 	return e, nil
@@ -78,5 +82,6 @@ func (e *Engine) Close() error {
 	e.saveTraces(ctx)
 	_ = e.Scrub(ctx) // the last process to close the database empties its log anyway
 	e.volatile.close()
+	e.Models.Close(ctx)
 	return errors.Join(err, e.Store.Close())
 }

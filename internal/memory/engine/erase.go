@@ -20,6 +20,9 @@ func (e *Engine) Erase(ctx context.Context, a Actor, subject string, erase func(
 		gone, err = eraseIn(ctx, tx, a, memory.Fact{}, "data.erase", subject, erase)
 		return err
 	})
+	if err == nil {
+		e.dropCaches()
+	}
 	return gone, err
 }
 
@@ -38,9 +41,13 @@ func (e *Engine) Forget(ctx context.Context, a Actor, id string) error {
 	})
 	if err == nil {
 		e.unscrubbed.Store(true)
+		e.dropCaches()
 	}
 	return err
 }
+
+// dropCaches deletes the saved KV caches, since any of them may hold what was erased.
+func (e *Engine) dropCaches() { e.Health.Report("deleting saved caches", e.Models.ForgetAll()) }
 
 // Scrub takes what Forget erased out of the database's files, if there is any.
 func (e *Engine) Scrub(ctx context.Context) error {

@@ -33,9 +33,7 @@ func (e *Engine) Search(ctx context.Context, a Actor, query string, scope recall
 		return nil, memory.Refuse(memory.TooLarge, "the query has %d bytes, and may have at most %d", len(query), MaxQuery)
 	}
 	e.Absorb(ctx, a)
-	if p, err := e.Store.Project(ctx, a.Project.ID); err == nil && p.IndexedSeq < p.LastSeq {
-		e.await(ctx, p.ID, store.Indexing)
-	}
+	e.AwaitIndex(ctx, a)
 	q := Question{Query: query, Scope: scope, Limit: limit}
 	if run != "" {
 		found, err := e.Session(ctx, a, run)

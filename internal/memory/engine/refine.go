@@ -14,6 +14,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/lore/lore/internal/config"
+	"github.com/lore/lore/internal/local"
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/distill"
 	"github.com/lore/lore/internal/memory/recall"
@@ -172,7 +173,7 @@ func (r *Refiner) conclude(t task, id string, account Account, result worker.Res
 	if r.refused++; err == nil {
 		r.refused = 0
 		r.engine.Health.Report("worker answers", nil)
-	} else if r.refused >= 3 {
+	} else if r.refused >= 3 && !local.Named(account.Model) { // which costs nothing
 		r.engine.Health.Report("worker answers", fmt.Errorf("the latest ones of %s were paid for and refused: %w", account.Model, err))
 	}
 	terms := new(recall.Analyzer).Index(text)

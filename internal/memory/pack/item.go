@@ -95,6 +95,11 @@ func OfEvent(e memory.Event) Item {
 	return Item{Source: Source{ID: memory.EventPrefix + e.ID, Kind: "event"}, section: recent, note: note(e.Agent, e.Trust, false), text: e.Text, seq: e.Seq}
 }
 
+// OfPassage returns part of an event's text as a record, with who said it and when.
+func OfPassage(prefixedID, source, text string, seq int64) Item {
+	return Item{Source: Source{ID: prefixedID, Kind: "event"}, section: records, note: "(" + source + ") ", text: text, seq: seq}
+}
+
 func note(agent string, trust memory.Trust, disputed bool) string {
 	var parts []string
 	if agent != "" {

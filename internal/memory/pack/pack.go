@@ -48,6 +48,7 @@ type Purpose string
 const (
 	Knowledge Purpose = "From earlier conversations:"
 	Update    Purpose = "Added by Lore, not typed by the user. New or changed since the notes above:"
+	Earlier   Purpose = "Added by Lore, not typed by the user. From earlier conversations, in case it helps:"
 	Team      Purpose = "Shared memory:"
 )
 

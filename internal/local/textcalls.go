@@ -1,0 +1,86 @@
+package local
+
+import (
+	_ "embed"
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/lore/lore/internal/local/bridge"
+	"github.com/lore/lore/internal/wire"
+)
+
+// An engine silently drops the tools of a model whose template has no place for them.
+// Such a model is told of them in its instructions, and writes its calls as text.
+
+//go:embed tools.txt
+var toolInstructions string
+
+const callStart, callEnd = "<tool_call>", "</tool_call>"
+
+// toolsInText returns a prompt with its tools, calls and results as text. If bound, a
+// schema makes the whole reply one call.
+func toolsInText(p bridge.Prompt, bound bool) bridge.Prompt {
+	messages, out := p.Messages, bridge.Prompt{Options: p.Options}
+	if messages[0].Role == wire.System {
+		out.Messages, messages = messages[:1], messages[1:]
+	}
+	told := []bridge.Message{{Role: wire.System, Text: strings.TrimSpace(fmt.Sprintf(toolInstructions, strings.Join(p.Definitions(), "\n")))}}
+	if p.Choice == "none" {
+		told = nil
+	}
+	for _, m := range messages {
+		for _, call := range m.Calls {
+			m.Text = bridge.Join(m.Text, callStart+"\n"+`{"name": `+wire.Quote(call.Name)+`, "arguments": `+call.Object()+"}\n"+callEnd)
+		}
+		if m.Calls = nil; m.Role == wire.Tool {
+			m.Role, m.Text = wire.User, "<tool_response>\n"+m.Text+"\n</tool_response>"
+		}
+		told = append(told, m)
+	}
+	if bound {
+		var calls []string
+		for i, t := range p.Tools {
+			// Its references start at its own root, which is now further down.
+			arguments := strings.ReplaceAll(bridge.Parameters(t), `"#/`, fmt.Sprintf(`"#/anyOf/%d/properties/arguments/`, i))
+			calls = append(calls, `{"type":"object","properties":{"name":{"const":`+wire.Quote(t.Name)+`},"arguments":`+arguments+
+				`},"required":["name","arguments"],"additionalProperties":false}`)
+		}
+		out.Constrain(`{"anyOf":` + wire.Array(calls...) + `}`)
+	}
+	return out.With(told...)
+}
+
+// withCalls returns a reply with the calls that its text holds in place of that text.
+func withCalls(m bridge.Message, bound bool) bridge.Message {
+	text := m.Text
+	if bound {
+		text = callStart + text
+	}
+	pieces := strings.Split(text, callStart)
+	for _, piece := range pieces[1:] {
+		piece, _, _ = strings.Cut(piece, callEnd)
+		if call := gjson.Parse(strings.TrimSpace(piece)); call.Get("name").Str != "" {
+			m.Text, m.Calls = pieces[0], append(m.Calls, bridge.Call{Name: call.Get("name").Str, Arguments: call.Get("arguments").String()})
+		}
+	}
+	return m
+}
+
+// untilCall passes text on up to the first call, and holds back what may start one.
+func untilCall(say func(string)) func(string) {
+	held, called := "", false
+	return func(text string) {
+		if called {
+			return
+		}
+		text, _, called = strings.Cut(held+text, callStart)
+		keep := len(text)
+		if i := strings.LastIndexByte(text, '<'); !called && i >= 0 && strings.HasPrefix(callStart, text[i:]) {
+			keep = i
+		}
+		held = text[keep:]
+		say(text[:keep])
+	}
+}
