@@ -18,7 +18,7 @@ const moreTools = "Lore gave the model more of the client's tools"
 // The caller holds the run's lock.
 func (x *exchange) attend(ctx context.Context, first bool) bool {
 	h, list := x.history, x.plan.Shortlist
-	if !x.settings.ToolAttention.Enabled || x.plan.Bare != "" {
+	if !x.settings.ToolAttention.Enabled && !x.upstream.local() || x.plan.Bare != "" {
 		if x.plan.Shortlist = nil; list != nil {
 			x.reset(ctx, moreTools)
 		}
