@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// MinText and MaxText bound the texts that are worth the model's time, in bytes.
-	MinText, MaxText = 300, 64 << 10
+	// MinText is the shortest text that is worth the model's time, in bytes.
+	MinText = 300
+	maxText = 64 << 10
 
 	maxWaiting    = 128
 	maxRemembered = 4096
@@ -58,7 +59,7 @@ func NewBackground(modelsDir string, report func(error)) *Background {
 
 // Prepare asks for a text to be shortened. It reports false if too many are waiting.
 func (b *Background) Prepare(s config.Compression, text string) bool {
-	if len(text) < MinText || len(text) > MaxText {
+	if len(text) < MinText || len(text) > maxText {
 		return true
 	}
 	b.start.Do(func() { b.working.Go(b.work) })

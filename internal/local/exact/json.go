@@ -64,10 +64,11 @@ func unfenced(text string) string {
 func depth(document string) (deepest int) {
 	open := 0
 	for _, c := range []byte(document) {
-		if c == '[' || c == '{' {
+		switch c {
+		case '[', '{':
 			open++
 			deepest = max(deepest, open)
-		} else if c == ']' || c == '}' {
+		case ']', '}':
 			open = max(0, open-1)
 		}
 	}

@@ -27,10 +27,12 @@ const (
 const (
 	// DefaultGate is how sure the classifier must be before the specialist gets a prompt.
 	DefaultGate = 0.7
-	// MaxTurn and MaxConversation bound what a person may have written to the
-	// specialist, in bytes. Past them the primary answers, and nothing is read.
-	MaxTurn, MaxConversation = 6 << 10, 12 << 10
-	// maxTurns bounds a conversation with the specialist likewise.
+	// MaxTurn bounds what a person may write to the specialist, in bytes. Past it the
+	// primary answers, and nothing is read.
+	MaxTurn = 6 << 10
+	// MaxConversation bounds all of their turns together likewise.
+	MaxConversation = 12 << 10
+	// maxTurns bounds the number of those.
 	maxTurns = 16
 )
 

@@ -119,9 +119,10 @@ type Score struct {
 // Add counts one decision. An exact answer is right whatever the label.
 func (s *Score) Add(label, got Route) {
 	s.Total++
-	if got == label || got == ToolOnly {
+	switch got {
+	case label, ToolOnly:
 		s.Right++
-	} else if got == Specialist {
+	case Specialist:
 		s.Misplaced++
 	}
 	if got != Primary {
