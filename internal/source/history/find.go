@@ -117,6 +117,9 @@ func Open(ctx context.Context, path, source string) ([]Conversation, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s does not exist", path)
+	}
 	if s.walk(ctx, path, chosen(source)); len(s.found)+len(s.errs) == 0 {
 		return nil, fmt.Errorf("%s holds no conversation of %s", path, cmp.Or(source, "any of "+strings.Join(Sources(), ", ")))
 	}
