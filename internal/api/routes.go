@@ -71,6 +71,9 @@ func routes() []route {
 		on("GET /v1/data/entities", 200, "listEntities", "List entities", (*call).entities),
 		on("POST /v1/data/clear", 200, "clearData", "Erase whole parts of the memory (admin)", (*call).clear),
 
+		on("GET /v1/relay/{log}", 200, "readRelay", "Read a team's encrypted log", (*call).relayed),
+		on("POST /v1/relay/{log}", 204, "appendRelay", "Append to a team's encrypted log", (*call).relay),
+
 		on("GET /v1/status", 200, "getStatus", "Get the caller and the progress of the log", (*call).status),
 		on("GET "+healthPath, 200, "getHealth", "Check the server's parts", (*call).health),
 		{method: http.MethodGet, path: "/openapi.json", serve: (*call).serveDocument},

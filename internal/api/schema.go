@@ -30,6 +30,7 @@ var formats = map[string]func() *huma.Schema{
 	"budget": func() *huma.Schema {
 		return &huma.Schema{Type: huma.TypeInteger, Format: "int64", AnyOf: []*huma.Schema{{Const: 0}, {Minimum: new(float64(engine.MinBudget))}}}
 	},
+	"log":     func() *huma.Schema { return &huma.Schema{Type: huma.TypeString, Pattern: `^[0-9a-f]{32}$`} },
 	"payload": payload,
 }
 

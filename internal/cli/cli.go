@@ -117,7 +117,7 @@ key in LORE_API_KEY.`,
 	}{
 		{"Run agents:", []*cobra.Command{a.runCommand(), a.mcpCommand(), a.onThisMachine(a.startCommand()), a.onThisMachine(a.stopCommand()), a.statusCommand(), a.onThisMachine(a.healthCommand())}},
 		{"Memory:", []*cobra.Command{a.recallCommand(), a.rememberCommand(), a.importCommand(), a.whyCommand(), a.dataCommand()}},
-		{"Coordinate a team:", []*cobra.Command{a.writeCommand(), a.packCommand(), a.stateCommand(), a.conflictsCommand()}},
+		{"Coordinate a team:", []*cobra.Command{a.writeCommand(), a.packCommand(), a.stateCommand(), a.conflictsCommand(), a.teamCommand()}},
 		{"Govern it:", []*cobra.Command{a.reviewCommand(), a.agentsCommand(), a.keysCommand(), a.policyCommand(), a.auditCommand()}},
 		{"Local models:", []*cobra.Command{a.modelsCommand(), a.localCommand()}},
 		{"Measure:", []*cobra.Command{a.costCommand(), a.benchCommand()}},

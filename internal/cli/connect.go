@@ -44,12 +44,18 @@ func (a *app) connect(ctx context.Context) (_ *client.Client, err error) {
 // from the project's file.
 func (a *app) connectCurrent(ctx context.Context) (*client.Client, error) {
 	c, err := a.connect(ctx)
-	if err == nil && !a.remote() && a.catchUp(ctx) && a.files.Stale(a.owner.Place) {
+	if err == nil && !a.remote() {
+		a.refresh(ctx)
+	}
+	return c, err
+}
+
+func (a *app) refresh(ctx context.Context) {
+	if a.catchUp(ctx) && a.files.Stale(a.owner.Place) {
 		if err := a.files.Sync(ctx, a.owner.Place); err != nil {
 			a.warnf("%v", err)
 		}
 	}
-	return c, err
 }
 
 func (a *app) caller(r *http.Request) (engine.Actor, error) {

@@ -20,6 +20,7 @@ import (
 	"github.com/lore/lore/internal/local"
 	"github.com/lore/lore/internal/memory/engine"
 	"github.com/lore/lore/internal/source/lorefile"
+	"github.com/lore/lore/internal/source/team"
 )
 
 // DefaultDrain is long enough for most replies of a model.
@@ -126,6 +127,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	running.Go(func() { s.work(s.stopping, extracted) })
 	running.Go(func() { s.tidy(s.stopping) })
 	running.Go(func() { s.refine(s.stopping) })
+	running.Go(func() { team.New(s.Engine, s.options.Env).Follow(s.stopping) })
 	running.Go(func() {
 		<-s.stopping.Done()
 		drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.options.Drain)

@@ -231,7 +231,8 @@ func (e *Erasure) Everything(ctx context.Context) error {
 	if err := e.each(ctx, e.event, `SELECT id FROM events WHERE project_id = $1`); err != nil {
 		return err
 	}
-	return e.tx.exec(ctx, `DELETE FROM traces WHERE project_id = $1`, e.project)
+	return errors.Join(e.tx.exec(ctx, `DELETE FROM traces WHERE project_id = $1`, e.project),
+		e.tx.exec(ctx, `DELETE FROM relay_records WHERE project_id = $1`, e.project))
 }
 
 // AllRuns erases the project's conversations.

@@ -128,6 +128,7 @@ func fill(t *testing.T, s *store.Store, p string) {
 			tx.PutPlan(ctx, memory.Reader{Project: p}, p, []byte("plan"), nil), tx.Bury(ctx, p, e.Hash()), tx.SetAside(ctx, store.Indexing, e, errors.New("failed")),
 			tx.AddAnswer(ctx, p, store.Answer{}), tx.PutState(ctx, p, memory.State{Key: "k"}), tx.AddTrace(ctx, memory.Trace{ProjectID: p}),
 			tx.PutFileBase(ctx, memory.Reader{Project: p, Dir: "dir"}, store.FileBase{}, store.FileBase{Mark: "{}", Entries: map[string]store.BaseEntry{p: {State: store.Held}}}),
+			tx.PutTeamState(ctx, p, p, "{}"), tx.AddTeamSource(ctx, p, e.ID, p, p), tx.AddRelayRecord(ctx, p, p, 1, p),
 			tx.AddAudit(ctx, p, memory.Audit{}), tx.PutStamp(ctx, p, e.Hash(), p))
 	}))
 	if s.OnPostgres() {

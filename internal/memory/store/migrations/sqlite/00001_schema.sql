@@ -355,6 +355,34 @@ CREATE TABLE imports (
     PRIMARY KEY (project_id, source)
 ) STRICT, WITHOUT ROWID;
 
+-- How far this machine has read a team's log. Its keys are in a file, and never here.
+CREATE TABLE teams (
+    project_id TEXT NOT NULL REFERENCES projects,
+    member     TEXT NOT NULL, -- the fingerprint of those keys
+    state      TEXT NOT NULL, -- JSON: members, hashes of entries, and approvals
+    PRIMARY KEY (project_id, member)
+) STRICT;
+
+-- The events that came from teammates.
+CREATE TABLE team_sources (
+    project_id TEXT NOT NULL REFERENCES projects,
+    event_id   TEXT PRIMARY KEY REFERENCES events (id) ON DELETE CASCADE,
+    entry      TEXT NOT NULL,
+    ref        TEXT NOT NULL -- the fact's id on its author's machine
+) STRICT, WITHOUT ROWID;
+CREATE INDEX team_sources_by_entry ON team_sources (project_id, entry);
+CREATE INDEX team_sources_by_ref ON team_sources (project_id, ref);
+
+-- The logs that this Lore relays for teams, and cannot read.
+CREATE TABLE relay_records (
+    project_id TEXT NOT NULL REFERENCES projects,
+    log        TEXT NOT NULL,
+    place      INTEGER NOT NULL,
+    size       INTEGER NOT NULL,
+    data       TEXT NOT NULL, -- an age file, in base64
+    PRIMARY KEY (project_id, log, place)
+) STRICT;
+
 CREATE TABLE observations (
     num        INTEGER PRIMARY KEY, -- the row of observations_search
     id         TEXT NOT NULL UNIQUE,
