@@ -1,11 +1,12 @@
 GOLANGCI_LINT ?= golangci-lint
 BIOME ?= npx --yes @biomejs/biome@2.6.9
+PYTHON_FILES = $(shell git ls-files '*.py')
 
 # The packages that share state between goroutines.
 CONCURRENT = ./client ./internal/api/... ./internal/gateway ./internal/server ./internal/memory/store \
 	./internal/memory/engine ./internal/memory/hot ./internal/model/worker
 
-.PHONY: build test test-sdk race lint bench agents models schemathesis servers servers-stop servers-install llama
+.PHONY: build test test-sdk race lint lint-scripts sdks bench agents models schemathesis servers servers-stop servers-install llama
 
 # The binary, as bin/lore.
 build:
@@ -13,8 +14,8 @@ build:
 
 # Every test. Those with the real agents skip until `make agents` has installed them,
 # those with Postgres or Valkey until `make servers-install` has, those with real search
-# models until `make models` has, those with llama-server until `make llama` has, and the
-# one with Schemathesis until `make schemathesis` has.
+# models until `make models` has, those with llama-server until `make llama` has, those
+# of the SDKs until `make sdks` has, and the one with Schemathesis until `make schemathesis` has.
 test:
 	go test ./...
 
@@ -25,13 +26,26 @@ test-sdk:
 race:
 	go test -race -short $(CONCURRENT)
 
-# golangci-lint also checks the formatting. Biome reads the embedded JavaScript.
-lint:
+# golangci-lint also checks the formatting.
+lint: lint-scripts
 	go vet ./...
 	go -C e2e/sdk vet ./...
 	$(GOLANGCI_LINT) run ./...
 	cd e2e/sdk && $(GOLANGCI_LINT) run ./...
-	$(BIOME) ci .
+
+# Lints and type-checks all the Python, JavaScript and TypeScript.
+lint-scripts: sdks
+	.tools/python/bin/ruff check $(PYTHON_FILES)
+	.tools/python/bin/ruff format --check $(PYTHON_FILES)
+	.tools/python/bin/mypy $(PYTHON_FILES)
+	$(BIOME) ci --error-on-warnings .
+	sdk/typescript/node_modules/.bin/tsc
+
+# What builds, checks and tests the SDKs and their examples. It needs Python 3.11 and Node 20.
+sdks: .tools/python/installed sdk/typescript/node_modules/.package-lock.json
+
+sdk/typescript/node_modules/.package-lock.json: sdk/typescript/package-lock.json
+	cd sdk/typescript && npm install --no-save
 
 # The time that Lore adds to a request, and the speed of the coordination API. With
 # TRANSCRIPTS="a.jsonl b.jsonl", sessions of Pi, also what they cost and keep when replayed.
@@ -54,9 +68,10 @@ models:
 # Schemathesis, which tests the API against its OpenAPI document. It needs Python 3.11.
 schemathesis: .tools/schemathesis/installed
 
-.tools/schemathesis/installed: e2e/schemathesis/requirements.txt
+# A Python environment. Its list pins all that it needs.
+.tools/%/installed: e2e/%/requirements.txt
 	python3 -m venv --clear $(@D)
-	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --no-compile --no-deps -r $<
 	touch $@
 
 # Starts PostgreSQL and Valkey on loopback, with no password, and prints their URLs:

@@ -18,9 +18,7 @@ from tokenizers import Tokenizer
 def main(model_path: str, tokenizer_path: str) -> None:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    session = onnxruntime.InferenceSession(
-        model_path, options, providers=["CPUExecutionProvider"]
-    )
+    session = onnxruntime.InferenceSession(model_path, options, providers=["CPUExecutionProvider"])
     tokenizer = Tokenizer.from_file(tokenizer_path)
     tokenizer.no_padding()
     tokenizer.enable_truncation(512)

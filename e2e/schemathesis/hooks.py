@@ -1,5 +1,9 @@
 """Adjusts Schemathesis for what a schema cannot say about the API."""
 
+# mypy: disable-error-code="import-not-found, untyped-decorator"
+
+from typing import Any
+
 import schemathesis
 from hypothesis import Phase, settings
 from schemathesis.openapi.checks import RejectedPositiveData
@@ -29,7 +33,9 @@ REFUSALS = [
 
 
 @schemathesis.hook
-def filter_failure(ctx, failure, case, response):
+def filter_failure(
+    ctx: schemathesis.HookContext, failure: Exception, case: schemathesis.Case, response: schemathesis.Response
+) -> bool:
     if not isinstance(failure, RejectedPositiveData):
         return True
     error = response.json()
@@ -37,7 +43,7 @@ def filter_failure(ctx, failure, case, response):
 
 
 @schemathesis.hook
-def before_call(ctx, case, kwargs):
+def before_call(ctx: schemathesis.HookContext, case: schemathesis.Case, kwargs: dict[str, Any]) -> None:
     # A long poll past the end of the log would rightly take a minute.
     wait = str((case.query or {}).get("wait_ms"))
     if wait.isascii() and wait.isdigit() and int(wait) < 2**63:

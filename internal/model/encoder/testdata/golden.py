@@ -23,9 +23,7 @@ Case = dict[str, Any]
 
 def tokens(tokenizer: Any, text: str) -> Case:
     """Offsets are in bytes here, and in characters in Python."""
-    encoded = tokenizer(
-        text, truncation=True, max_length=LIMIT, return_offsets_mapping=True
-    )
+    encoded = tokenizer(text, truncation=True, max_length=LIMIT, return_offsets_mapping=True)
     spans = [[len(text[:i].encode()) for i in s] for s in encoded["offset_mapping"]]
     return {"ids": encoded["input_ids"], "spans": spans}
 
