@@ -1,5 +1,5 @@
-// Command convert downloads SmolLM2-135M-Instruct, and writes the GGUF file of it
-// that tests use.
+// Command convert downloads a SmolLM2 model, and writes a GGUF file of it. The file's
+// name says which: SmolLM2-135M-Instruct-Q8_0.gguf is the one that tests use.
 package main
 
 import (
@@ -7,15 +7,18 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/lore/lore/internal/local/localtest"
 	"github.com/lore/lore/internal/model/hub"
 )
 
+const suffix = "-Q8_0.gguf"
+
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 2 {
-		log.Fatal("usage: convert FILE.gguf")
+	if len(os.Args) != 2 || !strings.HasSuffix(os.Args[1], suffix) {
+		log.Fatal("usage: convert FOLDER/MODEL" + suffix)
 	}
 	if err := convert(os.Args[1]); err != nil {
 		log.Fatal(err)
@@ -23,9 +26,9 @@ func main() {
 }
 
 func convert(path string) error {
-	dir := path + ".source"
+	dir, repo := path+".source", "HuggingFaceTB/"+strings.TrimSuffix(filepath.Base(path), suffix)
 	for _, name := range []string{"config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"} {
-		file := hub.File{Repo: "HuggingFaceTB/SmolLM2-135M-Instruct", Name: name}
+		file := hub.File{Repo: repo, Name: name}
 		if err := hub.FromEnv(os.Getenv).Download(context.Background(), file, filepath.Join(dir, name), nil); err != nil {
 			return err
 		}
