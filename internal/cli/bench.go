@@ -53,7 +53,7 @@ own memory is neither read nor changed.`,
 	flags.Float64Var(&f.maxCost, "max-cost", 0, "the most `dollars` to spend (default: from the estimate)")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "only print the estimate")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask")
-	return group("bench", "Evaluate Lore on your own models", cmd)
+	return group("bench", "Evaluate Lore on your own models", cmd, a.benchLocalCommand())
 }
 
 func (f benchFlags) check() error {

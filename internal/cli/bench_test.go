@@ -27,12 +27,17 @@ func benchEnv(t *testing.T) (config.Env, *standin.Provider) {
 // benchRun runs `lore bench memory` with no terminal.
 func benchRun(t *testing.T, env config.Env, args ...string) (stdout, stderr string, err error) {
 	t.Helper()
+	return runWith(t, env, append([]string{"bench", "memory"}, args...)...)
+}
+
+func runWith(t *testing.T, env config.Env, args ...string) (stdout, stderr string, err error) {
+	t.Helper()
 	stdin, err := os.Open(os.DevNull)
 	loretest.Must(t, err)
 	defer stdin.Close()
 	var out, errs strings.Builder
 	root := (&app{stdin: stdin, stdout: &out, stderr: &errs, env: env}).root()
-	root.SetArgs(append([]string{"bench", "memory"}, args...))
+	root.SetArgs(args)
 	err = root.ExecuteContext(t.Context())
 	return out.String(), errs.String(), err
 }

@@ -5,15 +5,16 @@ const LocalUpstream = "local"
 
 // Local is the local.* keys.
 type Local struct {
-	Primary     LocalModel            `json:"primary" doc:"The model that answers by default."`
-	Specialist  LocalModel            `json:"specialist" doc:"The small model for simple requests and background work."`
-	Models      map[string]LocalModel `json:"models" doc:"Extra models by name. They are loaded on request, in place of others if memory is short."`
-	RAMBudget   float64               `json:"ramBudget" default:"0" min:"0" max:"100000" doc:"The gigabytes that the models may take together. 0 is seven eighths of the machine's memory."`
-	IdleSeconds int                   `json:"idleSeconds" default:"900" min:"0" max:"31536000" doc:"The pause after which a model is unloaded. 0 is never."`
-	KVType      string                `json:"kvType" default:"auto" enum:"auto,f32,f16,bf16,q8_0,q5_1,q5_0,q4_1,q4_0,iq4_nl,turbo4,turbo3,turbo2" doc:"The type of the KV cache. auto is TurboQuant where the engine has it, and else q8_0."`
-	SavedCaches float64               `json:"savedCaches" default:"4" min:"0" max:"100000" doc:"The gigabytes of disk for the KV caches of saved conversations. 0 keeps none."`
-	Router      LocalRouter           `json:"router" doc:"Which prompts go to the specialist."`
-	Compression Compression           `json:"compression" doc:"Leaving the least needed words out of old replies, with a model on this machine."`
+	Primary       LocalModel            `json:"primary" doc:"The model that answers by default."`
+	Specialist    LocalModel            `json:"specialist" doc:"The small model for simple requests and background work."`
+	Models        map[string]LocalModel `json:"models" doc:"Extra models by name. They are loaded on request, in place of others if memory is short."`
+	RAMBudget     float64               `json:"ramBudget" default:"0" min:"0" max:"100000" doc:"The gigabytes that the models may take together. 0 is seven eighths of the machine's memory."`
+	IdleSeconds   int                   `json:"idleSeconds" default:"900" min:"0" max:"31536000" doc:"The pause after which a model is unloaded. 0 is never."`
+	KVType        string                `json:"kvType" default:"auto" enum:"auto,f32,f16,bf16,q8_0,q5_1,q5_0,q4_1,q4_0,iq4_nl,turbo4,turbo3,turbo2" doc:"The type of the KV cache. auto is TurboQuant where the engine has it, and else q8_0."`
+	SavedCaches   float64               `json:"savedCaches" default:"4" min:"0" max:"100000" doc:"The gigabytes of disk for the KV caches of saved conversations. 0 keeps none."`
+	Router        LocalRouter           `json:"router" doc:"Which prompts go to the specialist."`
+	Orchestration Orchestration         `json:"orchestration" doc:"When a request gets several calls, or another model than the primary."`
+	Compression   Compression           `json:"compression" doc:"Leaving the least needed words out of old replies, with a model on this machine."`
 }
 
 // LocalModel says where a model comes from: a server that already runs, a file of
@@ -34,6 +35,15 @@ type LocalModel struct {
 type LocalRouter struct {
 	Gate  float64 `json:"gate" default:"0.7" min:"0.5" max:"1" doc:"How sure the router must be before the specialist gets a prompt. At 1 it gets none."`
 	Model string  `json:"model" doc:"The path of a model that lore local train wrote, in place of the built-in one."`
+}
+
+// Orchestration is the local.orchestration.* keys.
+type Orchestration struct {
+	Plan        string `json:"plan" default:"auto" enum:"on,auto,off" doc:"Divide a request that has independent parts into steps. auto is for the kinds of task where lore bench local saw that win."`
+	Cascade     string `json:"cascade" default:"auto" enum:"on,auto,off" doc:"Ask the specialist first, and the primary if the verifier objects. auto is as for plan."`
+	MapReduce   string `json:"mapReduce" default:"auto" enum:"on,auto,off" doc:"Read a message that is too long for the window in pieces. auto is on unless lore bench local saw that lose."`
+	BestModel   bool   `json:"bestModel" default:"true" doc:"Give each kind of task to the model that lore models best names."`
+	StepSeconds int    `json:"stepSeconds" default:"600" min:"0" max:"86400" doc:"The longest that a judgement, a plan, a step or a piece may take. 0 is no limit."`
 }
 
 // Compression is the local.compression.* keys.

@@ -62,7 +62,8 @@ func (j *job) call(ctx context.Context, s step) (a answer, err error) {
 	} else if byText {
 		say = untilCall(say)
 	}
-	if a.Reply, err = complete(ctx, lease, prompt, say, s.voice.think); err != nil {
+	a.Reply, err = complete(ctx, lease, prompt, say, s.voice.think)
+	if j.spend(a.Usage); err != nil {
 		return a, err
 	}
 	if byText && s.prompt.Choice != "none" {
@@ -72,6 +73,13 @@ func (j *job) call(ctx context.Context, s step) (a answer, err error) {
 		a.Calls[i].ID = cmp.Or(call.ID, "call_"+newID())
 	}
 	return a, nil
+}
+
+func (j *job) spend(u wire.Usage) {
+	j.tally.Lock()
+	defer j.tally.Unlock()
+	w := &j.info.Work
+	w.Calls, w.Input, w.Output = w.Calls+1, w.Input+u.Prompt(), w.Output+u.Output
 }
 
 func (j *job) acquire(ctx context.Context, s step) (*llama.Lease, error) {

@@ -19,6 +19,8 @@ import (
 
 	"github.com/lore/lore/internal/config"
 	"github.com/lore/lore/internal/local/llama"
+	"github.com/lore/lore/internal/local/orchestrate"
+	"github.com/lore/lore/internal/local/registry"
 	"github.com/lore/lore/internal/local/route"
 	"github.com/lore/lore/internal/local/verify"
 	"github.com/lore/lore/internal/wire"
@@ -45,17 +47,21 @@ type Upstream struct {
 	checker  func() verify.Checker
 	// escalated holds the conversations that the specialist has failed.
 	escalated *lru.Cache[string, bool]
+	// holders names the model of each conversation that one could be chosen for on merit.
+	holders *lru.Cache[string, string]
 
 	mu      sync.Mutex
 	counts  Counts
 	routing routing
+	known   merits
 }
 
 // New returns the upstream of a supervisor's models. It starts none of them.
 func New(env config.Env, settings *config.Loader, models *llama.Supervisor) *Upstream {
 	escalated, _ := lru.New[string, bool](1024) // the size is valid
+	holders, _ := lru.New[string, string](1024)
 	return &Upstream{
-		env: env, settings: settings, models: models, escalated: escalated, Pulse: 15 * time.Second,
+		env: env, settings: settings, models: models, escalated: escalated, holders: holders, Pulse: 15 * time.Second,
 		checker: sync.OnceValue(func() verify.Checker { return verify.Checker{Python: verify.FindPython()} }),
 		counts:  Counts{Routes: map[route.Route]int{route.Primary: 0, route.Specialist: 0, route.ToolOnly: 0}},
 	}
@@ -100,12 +106,26 @@ type Info struct {
 	Subtasks     int   `json:"subtasks_completed"`
 	LatencyMS    int64 `json:"latency_ms"`
 
-	// Fallback is why the model that was chosen first did not answer.
+	// Task is the kind of task, if the specialist judged it.
+	Task registry.Task `json:"task,omitempty"`
+	// Strategy is the one that was tried, and Steps are its subtasks if it succeeded.
+	Strategy orchestrate.Strategy  `json:"strategy,omitempty"`
+	Steps    []orchestrate.Outcome `json:"steps,omitempty"`
+	Work     Work                  `json:"work,omitzero"`
+
+	// Fallback is why the model or strategy that was chosen first did not answer.
 	Fallback string `json:"fallback,omitempty"`
 	// Retried is set if the verifier asked for a second reply.
 	Retried      bool          `json:"retried,omitempty"`
 	Verification verify.Report `json:"verification,omitzero"`
 	Context      Health        `json:"context,omitzero"`
+}
+
+// Work is all that models did for a request, whether or not it is in the reply.
+type Work struct {
+	Calls  int `json:"calls"`
+	Input  int `json:"input_tokens"`
+	Output int `json:"output_tokens"`
 }
 
 // Counts are what has happened to requests since the process started.

@@ -28,6 +28,9 @@ func (u *Upstream) newJob(r Request) (j *job, w bridge.Writer, err error) {
 		return nil, nil, invalid(err)
 	}
 	j.options = gjson.Get(r.Body, "lore").Raw
+	if j.wish, err = readWish(j.options); err != nil {
+		return nil, nil, invalid(err)
+	}
 	j.decide(model)
 	return j, w, nil
 }
@@ -49,15 +52,18 @@ func (u *Upstream) Respond(ctx context.Context, r Request) *http.Response {
 	return JSON(http.StatusOK, w.Whole(reply, lore))
 }
 
-// safely is run with the job's info as JSON. A panic is an error, as it may be on a
-// goroutine that nothing else guards.
+// contain, when deferred, makes an error of a panic, which may be on a goroutine that
+// nothing else guards.
+func contain(err *error) {
+	if p := recover(); p != nil {
+		slog.Error("a request to a local model panicked", "panic", p, "stack", string(debug.Stack()))
+		*err = errors.New("the request failed on a fault of Lore's; its log has more")
+	}
+}
+
+// safely is run with the job's info as JSON.
 func (j *job) safely(ctx context.Context) (reply bridge.Reply, lore string, err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			slog.Error("a request to a local model panicked", "panic", p, "stack", string(debug.Stack()))
-			err = errors.New("the request failed on a fault of Lore's; its log has more")
-		}
-	}()
+	defer contain(&err)
 	reply, err = j.run(ctx)
 	info, _ := json.Marshal(j.info) // its values cannot fail
 	return reply, string(info), err
@@ -147,6 +153,8 @@ func (u *Upstream) Save(ctx context.Context, r Request) *http.Response {
 		s.model, j.err = specialist, nil
 	} else if j.decision.Route == route.ToolOnly {
 		return Saved{Reason: "no model has read it"}.Response()
+	} else if name, held := u.holders.Get(r.Conversation); held && !j.named {
+		s.model, j.err = u.models.Describe(name)
 	}
 	tokens, err := j.save(ctx, s)
 	if errors.Is(err, llama.ErrNotSaved) {

@@ -45,11 +45,10 @@ var noTask = sync.OnceValue(func() *regexp.Regexp {
 
 // decide sets the job's route and its model. If that cannot run, the job's err says why.
 func (j *job) decide(model string) {
-	var named bool
-	j.model, named, j.err = j.find(model)
+	j.model, j.named, j.err = j.find(model)
 	j.decision = route.Decision{Route: route.Primary, Confidence: 1}
 	switch last := len(j.prompt.Messages) - 1; {
-	case named:
+	case j.named:
 	case slices.ContainsFunc(j.prompt.Messages, func(m bridge.Message) bool { return m.Media != nil }):
 		j.preferVision()
 	case j.Chore:
@@ -79,7 +78,12 @@ func (j *job) specialist() (llama.Facts, bool) {
 	if j.decision.Route != route.Specialist {
 		return llama.Facts{}, false
 	}
-	facts, err := j.models.Describe(llama.Specialist)
+	return j.roomy(llama.Specialist)
+}
+
+// roomy returns a model if it can run, and has room for the prompt and a long reply.
+func (j *job) roomy(name string) (llama.Facts, bool) {
+	facts, err := j.models.Describe(name)
 	return facts, err == nil && j.prompt.Tokens() < facts.Context/2
 }
 

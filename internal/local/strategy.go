@@ -3,12 +3,15 @@ package local
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/lore/lore/internal/local/bridge"
 	"github.com/lore/lore/internal/local/llama"
+	"github.com/lore/lore/internal/local/orchestrate"
 	"github.com/lore/lore/internal/local/route"
 	"github.com/lore/lore/internal/local/verify"
 	"github.com/lore/lore/internal/wire"
@@ -22,14 +25,18 @@ type job struct {
 	prompt bridge.Prompt
 	// options is the JSON of the request's own lore field.
 	options string
+	wish    wish
 
 	decision route.Decision
 	// model answers if no other does: the one that was named, or the primary.
 	model llama.Facts
+	named bool
 	err   error // why it cannot
 
 	voice *voice
 	info  Info
+	// tally guards the info's Work, as calls may be concurrent.
+	tally sync.Mutex
 }
 
 // An answer is a reply, with who gave it and what the verifier made of it.
@@ -51,7 +58,7 @@ type strategy func(context.Context, *job) (answer, error)
 var errPass = errors.New("no strategy answered")
 
 // strategies are tried in this order.
-var strategies = []strategy{exactly, bySpecialist, directly}
+var strategies = []strategy{asWished, exactly, bySpecialist, onMerit, directly}
 
 func exactly(_ context.Context, j *job) (answer, error) {
 	if j.decision.Route != route.ToolOnly {
@@ -61,35 +68,62 @@ func exactly(_ context.Context, j *job) (answer, error) {
 }
 
 func bySpecialist(ctx context.Context, j *job) (answer, error) {
-	specialist, ok := j.specialist()
-	if !ok {
-		return answer{}, errPass
+	if specialist, ok := j.specialist(); ok && j.info.Strategy == "" {
+		return j.before(ctx, specialist)
 	}
-	a, err := j.verified(ctx, step{model: specialist, prompt: j.prompt, conversation: j.Conversation, voice: j.voice})
-	switch {
-	case ctx.Err() != nil || j.err != nil: // there is nobody to fall back on
+	return answer{}, errPass
+}
+
+// before lets a model answer ahead of the primary, which has the conversation if it fails.
+func (j *job) before(ctx context.Context, model llama.Facts) (answer, error) {
+	a, err := j.verified(ctx, step{model: model, prompt: j.prompt, conversation: j.Conversation, voice: j.voice})
+	if ctx.Err() != nil || j.err != nil { // there is nobody to fall back on
 		return a, err
-	case err != nil:
-		j.info.Fallback = err.Error()
-	case !a.report.Valid() && !a.Truncated:
-		j.info.Fallback = "the specialist's reply was not valid: " + a.report.Invalid[0].String()
-	case strings.TrimSpace(a.Text) == "" && a.Calls == nil && !a.Truncated:
-		j.info.Fallback = "the specialist said nothing"
-	default:
+	} else if err == nil && !a.Truncated {
+		err = a.fault()
+	}
+	if err == nil {
 		return a, nil
 	}
-	if j.Conversation != "" {
+	if j.info.Fallback = err.Error(); j.Conversation != "" {
 		j.escalated.Add(j.Conversation, true)
 	}
-	j.voice.restart("The specialist failed, so the primary answers.")
+	j.voice.restart("The " + titleOf(model) + " failed, so the primary answers.")
 	return answer{}, errPass
+}
+
+// fault returns why another model should answer instead, if one should.
+func (a answer) fault() error {
+	if !a.report.Valid() {
+		return fmt.Errorf("the %s's reply was not valid: %s", titleOf(a.model), a.report.Invalid[0])
+	} else if strings.TrimSpace(a.Text) == "" && a.Calls == nil {
+		return fmt.Errorf("the %s said nothing", titleOf(a.model))
+	}
+	return nil
+}
+
+func titleOf(model llama.Facts) string {
+	if model.Name == llama.Specialist {
+		return model.Name
+	}
+	return "model " + model.Name
 }
 
 func directly(ctx context.Context, j *job) (answer, error) {
 	if j.err != nil {
 		return answer{}, j.err
 	}
-	return j.verified(ctx, step{model: j.model, prompt: j.prompt, conversation: j.Conversation, voice: j.voice})
+	a, err := j.verified(ctx, step{model: j.model, prompt: j.prompt, conversation: j.Conversation, voice: j.voice})
+	// If the newest message is most of the prompt, no cut of the older ones would help.
+	if tooLong(err) && wire.Estimate(j.words()) > j.prompt.Tokens()*3/4 && j.mayMapReduce() {
+		if a, err := mapReduced(ctx, j); !errors.Is(err, errPass) {
+			return a, err
+		}
+	}
+	if err != nil && j.info.Strategy == orchestrate.MapReduce {
+		err = fmt.Errorf("%w; %s", err, j.info.Fallback)
+	}
+	return a, err
 }
 
 // run answers the job, and completes its info.

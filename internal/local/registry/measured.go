@@ -35,27 +35,35 @@ type scoreFile struct {
 // Record adds measured scores to the file, each in place of an earlier one of its model
 // and benchmark. A file that cannot be read is left as it is.
 func Record(env config.Env, scores ...Score) error {
-	path := MeasuredPath(env)
-	if path == "" {
-		return errors.New("no home folder to keep scores in: set LORE_MODELS_DIR")
-	}
 	scores = slices.Clone(scores)
-	if err := errors.Join(checkMeasured(scores), os.MkdirAll(env.ModelsDir, 0o700)); err != nil {
+	if err := checkMeasured(scores); err != nil {
 		return err
 	}
-	lock := flock.New(path + ".lock")
+	return locked(env, func() error {
+		all, err := readMeasured(MeasuredPath(env))
+		if err != nil {
+			return err
+		}
+		for _, s := range scores {
+			all = append(where(all, func(old Score) bool { return !strings.EqualFold(old.Model, s.Model) || old.Benchmark != s.Benchmark }), s)
+		}
+		return writeJSON(MeasuredPath(env), scoreFile{all})
+	})
+}
+
+// locked changes what was measured, while no other process does.
+func locked(env config.Env, change func() error) error {
+	if env.ModelsDir == "" {
+		return errors.New("no home folder to keep scores in: set LORE_MODELS_DIR")
+	} else if err := os.MkdirAll(env.ModelsDir, 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(MeasuredPath(env) + ".lock")
 	if err := lock.Lock(); err != nil {
 		return err
 	}
 	defer lock.Close()
-	all, err := readMeasured(path)
-	if err != nil {
-		return err
-	}
-	for _, s := range scores {
-		all = append(where(all, func(old Score) bool { return !strings.EqualFold(old.Model, s.Model) || old.Benchmark != s.Benchmark }), s)
-	}
-	return writeJSON(path, scoreFile{all})
+	return change()
 }
 
 func readMeasured(path string) (scores []Score, err error) {
@@ -74,12 +82,18 @@ func readMeasured(path string) (scores []Score, err error) {
 	return scores, nil
 }
 
-func parseScores(data []byte) ([]Score, error) {
+// standardJSON returns a file as people save it in plain JSON, or nil if it is blank.
+func standardJSON(data []byte) ([]byte, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil || len(bytes.TrimSpace(data)) == 0 {
 		return nil, err
 	}
-	if data, err = hujson.Standardize(append(data, '\n')); err != nil {
+	return hujson.Standardize(append(data, '\n'))
+}
+
+func parseScores(data []byte) ([]Score, error) {
+	data, err := standardJSON(data)
+	if err != nil || data == nil {
 		return nil, err
 	}
 	var file scoreFile
