@@ -171,7 +171,7 @@ func (s *Session) welcome(ctx context.Context, m *member) (*record, error) {
 	r := &record{Kind: kindWelcome, Name: m.Name, Through: s.tail.Position}
 	handed, size := [][]byte{}, 0
 	for _, e := range entries {
-		if size += len(texts[e.Digest]); size > welcomeSize {
+		if size += len(texts[e.Digest]); size > welcomeSize || len(handed) == batch {
 			r.Through = e.At - 1
 			break
 		} else if texts[e.Digest] != nil {

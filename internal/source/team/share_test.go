@@ -187,15 +187,20 @@ func TestOneFactUnderTwoIDsIsRevisedAsOne(t *testing.T) {
 }
 
 func TestALargeHistoryIsHandedOverInParts(t *testing.T) {
-	relay, ann, _ := pair(t)
+	relay, ann, bob := pair(t)
 	for i := range 7 {
 		ann.approve(ann.claim("blob", fmt.Sprint(i), strings.Repeat("x", 30<<10)))
+	}
+	for i := range 30 {
+		ann.approve(ann.claim("shard", fmt.Sprint(i), i))
 	}
 	want := ann.contents()
 	syncAll(ann)
 	before := len(relay.records())
 	ann.admit("cy", team.Terms{}).knows(want...)
-	equal(t, len(relay.records()), before+4) // an invitation, its use and two welcomes
+	equal(t, len(relay.records()), before+5) // an invitation, its use and three welcomes
+	syncAll(bob)
+	bob.knows(want...)
 }
 
 // Each home writes and edits while away, and comes online at random.

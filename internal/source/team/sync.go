@@ -15,8 +15,13 @@ import (
 	"github.com/lore/lore/internal/memory/engine"
 )
 
-// maxRaces is how often in a row others may get to the log's end first.
-const maxRaces = 20
+const (
+	// maxRaces is how often in a row others may get to the log's end first.
+	maxRaces = 20
+	// batch is the number of changes that ends a transaction, and of entries in a welcome.
+	// Each takes milliseconds to settle, in which the project's other writes wait.
+	batch = 25
+)
 
 // Sync reads what is new in the log, lets newcomers in, and sends what was approved.
 func (s *Session) Sync(ctx context.Context) error {
@@ -147,6 +152,12 @@ func (s *Session) take(ctx context.Context, records []string) (err error) {
 		}
 		if s.advance(&s.tail, encoded, r, signed) {
 			changes = append(changes, s.accept(r)...)
+		}
+		if len(changes) >= batch {
+			if err := s.save(ctx, changes...); err != nil {
+				return err
+			}
+			changes, before = nil, s.Head
 		}
 	}
 	if s.Head != before {
