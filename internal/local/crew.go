@@ -49,7 +49,8 @@ func (c *crew) Ask(ctx context.Context, call orchestrate.Call) (_ orchestrate.Re
 	if err != nil {
 		return orchestrate.Reply{}, err
 	}
-	s, a := step{model: model, prompt: c.promptOf(call, model)}, answer{}
+	var a answer
+	s := step{model: model, prompt: c.promptOf(call, model)}
 	switch {
 	case call.Place == orchestrate.Instead:
 		s.voice = c.voice

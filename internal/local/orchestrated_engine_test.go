@@ -3,6 +3,7 @@ package local_test
 import (
 	"fmt"
 	"io"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -31,7 +32,7 @@ func TestOrchestrationOnARealEngine(t *testing.T) {
 		resp := upstream.Respond(t.Context(), local.Request{Protocol: chat.Protocol{}, Body: body})
 		defer resp.Body.Close()
 		reply, err := io.ReadAll(resp.Body)
-		if loretest.Must(t, err); resp.StatusCode != 200 {
+		if loretest.Must(t, err); resp.StatusCode != http.StatusOK {
 			t.Fatalf("%s: %s", options, reply)
 		}
 		return gjson.GetBytes(reply, "lore")

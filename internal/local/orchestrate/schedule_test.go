@@ -51,18 +51,24 @@ func TestHandOffsAndCodeArriveWhole(t *testing.T) {
 }
 
 func TestAFailedStepIsRepeatedOnThePrimary(t *testing.T) {
-	for cause, fail := range map[string]func(context.Context) (Reply, error){
-		"crashed":          func(context.Context) (Reply, error) { return Reply{}, errors.New("crashed") },
-		"too long":         func(context.Context) (Reply, error) { return Reply{}, ErrTooLong },
-		"said nothing":     func(context.Context) (Reply, error) { return Reply{Text: " \n"}, nil },
-		"bad syntax":       func(context.Context) (Reply, error) { return Reply{Text: "x", Objection: "bad syntax"}, nil },
-		"cut short":        func(context.Context) (Reply, error) { return Reply{Text: "x", Truncated: true}, nil },
-		"longer than 1m0s": func(ctx context.Context) (Reply, error) { return after(ctx, time.Hour, "late") },
+	for cause, failure := range map[string]struct {
+		reply Reply
+		err   error
+		hangs bool
+	}{
+		"crashed":          {err: errors.New("crashed")},
+		"too long":         {err: ErrTooLong},
+		"said nothing":     {reply: Reply{Text: " \n"}},
+		"bad syntax":       {reply: Reply{Text: "x", Objection: "bad syntax"}},
+		"cut short":        {reply: Reply{Text: "x", Truncated: true}},
+		"longer than 1m0s": {hangs: true},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			o, models := orchestrator(func(ctx context.Context, c Call) (Reply, error) {
-				if c.Model == "small" {
-					return fail(ctx)
+				if c.Model == "small" && failure.hangs {
+					return after(ctx, time.Hour, "late")
+				} else if c.Model == "small" {
+					return failure.reply, failure.err
 				}
 				return Reply{Text: "fine"}, nil
 			})

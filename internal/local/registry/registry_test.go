@@ -109,3 +109,26 @@ func TestTheFileAsPeopleSaveIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAVerdictHoldsForItsModelsUntilTheNext(t *testing.T) {
+	env := config.Env{ModelsDir: t.TempDir()}
+	pair, other := catalog.New(env, config.Local{}), catalog.New(env, config.Local{Specialist: config.LocalModel{Quant: "Q8_0"}})
+	verdict := Verdict{Roles: Roles(pair), Strategy: "plan", Task: Math, Wins: true}
+	later := verdict
+	later.Wins = false
+	if err := RecordVerdicts(env, verdict, later); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := Verdicts(env, pair); err != nil || len(got) != 1 || got[0] != later {
+		t.Errorf("the verdicts are %v: %v", got, err)
+	}
+	if got, err := Verdicts(env, other); err != nil || len(got) != 0 {
+		t.Errorf("other models have %v: %v", got, err)
+	}
+	if err := os.WriteFile(VerdictsPath(env), []byte("[{"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := RecordVerdicts(env, verdict); err == nil {
+		t.Error("a broken file was overwritten")
+	}
+}

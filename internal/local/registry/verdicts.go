@@ -45,7 +45,10 @@ func RecordVerdicts(env config.Env, verdicts ...Verdict) error {
 			return err
 		}
 		for _, v := range verdicts {
-			all = append(slices.DeleteFunc(all, func(old Verdict) bool { return old.Roles == v.Roles && old.Strategy == v.Strategy && old.Task == v.Task }), v)
+			same := func(old Verdict) bool {
+				return old.Roles == v.Roles && old.Strategy == v.Strategy && old.Task == v.Task
+			}
+			all = append(slices.DeleteFunc(all, same), v)
 		}
 		return writeJSON(VerdictsPath(env), all)
 	})
