@@ -54,6 +54,8 @@ type RecallQuery struct {
 // Results are what a search found, best first.
 type Results struct {
 	Results []Result `json:"results"`
+	Searching
+	Degraded []string `json:"degraded,omitzero" doc:"The other parts that could not be used."`
 }
 
 // A Result is one thing found.
@@ -68,6 +70,10 @@ type Result struct {
 	Source    string    `json:"source" doc:"A fact's category or project, or who wrote an event."`
 	Partial   bool      `json:"partial,omitzero" doc:"The text is a passage of something longer."`
 	Offset    int       `json:"offset,omitzero" doc:"Where the passage starts, in bytes."`
+	Outdated  bool      `json:"outdated,omitzero" doc:"It states a fact that has changed since."`
+
+	SourceCount int     `json:"source_count,omitzero" doc:"How many events an observation was made from."`
+	Compression float64 `json:"compression,omitzero" doc:"How many times as long those are."`
 }
 
 // A Meter sums the packs that were asked for.
@@ -89,8 +95,13 @@ func (c *Client) Pack(ctx context.Context, r PackRequest) (Pack, error) {
 
 // Recall searches facts, observations and events.
 func (c *Client) Recall(ctx context.Context, q RecallQuery) ([]Result, error) {
-	found, err := get[Results](ctx, c, "/v1/recall", q)
+	found, err := c.Search(ctx, q)
 	return found.Results, err
+}
+
+// Search is Recall, and also tells how the search was made.
+func (c *Client) Search(ctx context.Context, q RecallQuery) (Results, error) {
+	return get[Results](ctx, c, "/v1/recall", q)
 }
 
 // Meter returns what packs have saved.

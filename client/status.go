@@ -14,9 +14,15 @@ type Health struct {
 	DB         string `json:"db" enum:"ok,degraded,disabled"`
 	Queue      string `json:"queue" enum:"ok,degraded,disabled"`
 	Workmem    string `json:"workmem" enum:"ok,degraded,disabled"`
-	Search     string `json:"search" enum:"lexical" doc:"How text is searched. It is by words on both databases, with or without pgvector."`
+	Search     string `json:"search" enum:"lexical,hybrid" doc:"Whether text is searched by its words, or by its meaning too."`
 	Embedder   string `json:"embedder" enum:"ok,degraded,disabled"`
 	Extraction string `json:"extraction" enum:"ok,degraded,disabled"`
+}
+
+// Searching says how text is searched.
+type Searching struct {
+	Search     string `json:"search" enum:"lexical,hybrid" doc:"By its words, or by its meaning too."`
+	WhyLexical string `json:"why_lexical,omitzero"`
 }
 
 // Status says who the caller is, and how far the project's log has been worked through.
@@ -26,9 +32,10 @@ type Status struct {
 	Admin     bool   `json:"admin" doc:"The caller is the owner or has an admin key."`
 	TrustTier string `json:"trust_tier" enum:"normal,quarantine"`
 
-	LastSeq           int64    `json:"last_seq"`
-	ExtractedSeq      int64    `json:"extracted_seq"`
-	EmbeddedSeq       int64    `json:"embedded_seq"`
+	LastSeq      int64 `json:"last_seq"`
+	ExtractedSeq int64 `json:"extracted_seq"`
+	EmbeddedSeq  int64 `json:"embedded_seq" doc:"Facts and messages up to here are also found by their meaning."`
+	Searching
 	FreshnessLagMS    int64    `json:"freshness_lag_ms"`
 	FreshnessTargetMS int64    `json:"freshness_target_ms"`
 	PendingReviews    int      `json:"pending_reviews"`

@@ -49,7 +49,7 @@ func newWorld(t *testing.T, window int) *world {
 
 	w.keys = []string{"ANTHROPIC_API_KEY=sk-ant-api03-dummy", "OPENAI_API_KEY=sk-dummy", "CODEX_API_KEY=sk-dummy"}
 	w.env = append(slices.Clone(offline),
-		"PATH="+searchPath(t), "HOME="+w.home, "TMPDIR="+loretest.Folder(t, dir, "tmp"),
+		"PATH="+searchPath(t), "HOME="+w.home, "LORE_OFFLINE=1", "TMPDIR="+loretest.Folder(t, dir, "tmp"),
 		"LORE_LISTEN_PORT=0", "LORE_UPSTREAM_ANTHROPIC="+upstream.URL, "LORE_UPSTREAM_OPENAI="+upstream.URL,
 	)
 	w.settings = settings(upstream.URL, w.repo)

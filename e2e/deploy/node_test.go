@@ -49,7 +49,7 @@ func newMachine(t *testing.T, env ...string) *machine {
 	for _, variable := range env {
 		m.env = append(m.env, strings.Replace(variable, "=/data", "="+volume, 1))
 	}
-	m.env = append(m.env, "LORE_LISTEN_PORT=0")
+	m.env = append(m.env, "LORE_LISTEN_PORT=0", "LORE_OFFLINE=1")
 	return m
 }
 

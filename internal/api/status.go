@@ -12,7 +12,7 @@ func (c *call) status(none) (client.Status, error) {
 	p, err := c.Engine.Progress(c.ctx, c.actor)
 	return client.Status{
 		Project: c.actor.Project.Name, AgentID: c.actor.Agent, Admin: c.actor.Admin, TrustTier: string(c.actor.Trust),
-		LastSeq: p.LastSeq, ExtractedSeq: p.ExtractedSeq, EmbeddedSeq: p.EmbeddedSeq,
+		LastSeq: p.LastSeq, ExtractedSeq: p.ExtractedSeq, EmbeddedSeq: p.EmbeddedSeq, Searching: searching(p.Lexical),
 		FreshnessLagMS: p.Lag.Milliseconds(), FreshnessTargetMS: p.Target.Milliseconds(),
 		PendingReviews: p.Reviews, OpenConflicts: p.Conflicts, Problems: p.Problems,
 	}, err
@@ -21,7 +21,7 @@ func (c *call) status(none) (client.Status, error) {
 func (c *call) health(none) (client.Health, error) {
 	const degraded = "degraded"
 	v := c.Engine.Vitals(c.ctx)
-	health := client.Health{Status: "ok", Version: c.Version, DB: v.DB, Queue: v.Queue, Workmem: v.Workmem, Search: "lexical", Embedder: v.Embedder, Extraction: v.Extraction}
+	health := client.Health{Status: "ok", Version: c.Version, DB: v.DB, Queue: v.Queue, Workmem: v.Workmem, Search: searching(c.Engine.Lexical("")).Search, Embedder: v.Embedder, Extraction: v.Extraction}
 	if !slices.Contains([]string{v.DB, v.Queue, v.Workmem, v.Embedder, v.Extraction}, degraded) {
 		return health, nil
 	}

@@ -26,6 +26,7 @@ func (a *app) connect(ctx context.Context) (_ *client.Client, err error) {
 	if a.engine, err = engine.Open(ctx, a.env); err != nil {
 		return nil, err
 	}
+	a.engine.Tended = len(server.Running(a.env)) > 0
 	place, err := a.place(ctx)
 	if err != nil {
 		return nil, err
@@ -98,13 +99,21 @@ func (a *app) catchUp(ctx context.Context) bool {
 }
 
 // local answers requests in this process, apart from those that touch hot keys, which
-// live in a server's memory unless Valkey or Postgres holds them.
+// live in a server's memory unless Valkey or Postgres holds them, and searches, which a
+// server has its indexes ready for.
 type local struct {
 	*app
 	inProcess http.RoundTripper
 }
 
 func (l local) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.URL.Path == "/v1/recall" && l.engine.Tended {
+		for _, s := range server.Running(l.env) {
+			if response, err := l.forward(r, s, cmp.Or(l.owner.Dir, nameOf(l.owner.Place))); err == nil {
+				return response, nil
+			}
+		}
+	}
 	clears := r.URL.Path == "/v1/data/clear"
 	if !clears && !strings.HasPrefix(r.URL.Path, "/v1/state/"+memory.HotPrefix) {
 		return l.inProcess.RoundTrip(r)
@@ -112,7 +121,7 @@ func (l local) RoundTrip(r *http.Request) (*http.Response, error) {
 	running := server.Running(l.env)
 	switch {
 	case len(running) > 0:
-		return l.forward(r, running[0])
+		return l.forward(r, running[0], nameOf(l.owner.Place))
 	case clears, l.env.ValkeyURL != "", l.env.DatabaseURL != "":
 		return l.inProcess.RoundTrip(r)
 	}
@@ -120,14 +129,14 @@ func (l local) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 // forward sends a request to a server on this machine, as its owner.
-func (l local) forward(r *http.Request, to server.Info) (_ *http.Response, err error) {
+func (l local) forward(r *http.Request, to server.Info, project string) (_ *http.Response, err error) {
 	r = r.Clone(r.Context())
 	if r.URL, err = url.Parse(to.URL + r.URL.RequestURI()); err != nil {
 		return nil, err
 	}
 	r.Host = ""
 	r.Header.Set("X-Lore-Key", to.Key)
-	r.Header.Set("X-Lore-Project", nameOf(l.owner.Place))
+	r.Header.Set("X-Lore-Project", project)
 	return to.Transport().RoundTrip(r)
 }
 

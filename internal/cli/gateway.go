@@ -25,7 +25,7 @@ func (a *app) openGateway(ctx context.Context, c *client.Client) (gateway, error
 			a.warnf("%s", note)
 		}
 		a.warnOfSettings(a.owner.Dir)
-		return hold(ctx, a.env)
+		return a.hold(ctx)
 	}
 	caller, err := c.Status(ctx)
 	if caller.TrustTier == client.Quarantine {
@@ -55,10 +55,14 @@ type localGateway struct {
 
 // hold starts or joins a gateway and keeps it running until ctx ends. Should it
 // crash, it is started again on the same port, where the agent's retries find it.
-func hold(ctx context.Context, env config.Env) (gateway, error) {
-	first, _, err := server.Ensure(ctx, env, func(i server.Info) bool { return i.CertFile == "" && !i.Local }, "start", "--"+shared)
+func (a *app) hold(ctx context.Context) (gateway, error) {
+	env := a.env
+	first, started, err := server.Ensure(ctx, env, func(i server.Info) bool { return i.CertFile == "" && !i.Local }, "start", "--"+shared)
 	if err != nil {
 		return nil, err
+	}
+	if started {
+		a.announceDownload()
 	}
 	crashed, err := first.Attach(ctx)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 
 func (a *app) dataCommand() *cobra.Command {
 	return group("data", "List, show and erase what is stored", a.listCommand(), a.showCommand(), a.deleteCommand(), a.clearCommand(), a.syncCommand(),
-		a.exportCommand(), a.restoreCommand(), a.backupCommand())
+		a.exportCommand(), a.restoreCommand(), a.backupCommand(), a.reindexCommand())
 }
 
 // noun folds the singular and the plural.

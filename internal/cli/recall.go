@@ -36,28 +36,37 @@ no character has a special meaning. An id from a result shows that item in full.
 			if err != nil {
 				return err
 			}
-			results := []client.Result{}
+			found := client.Results{Results: []client.Result{}}
 			if query := strings.Join(args, " "); query != "" {
-				results, err = c.Recall(cmd.Context(), client.RecallQuery{
+				found, err = c.Search(cmd.Context(), client.RecallQuery{
 					Query: query, Scope: string(known), RunID: session, Limit: min(limit, engine.MaxLimit), All: limit == 0 || limit > engine.MaxLimit,
 				})
 			}
 			if err != nil {
 				return err
 			}
-			results = results[:min(len(results), cmp.Or(limit, len(results)))]
-			return a.print(client.Results{Results: results}, func(w io.Writer) {
-				if len(results) == 0 {
-					fmt.Fprintln(w, "Nothing found.")
-				}
-				for _, r := range results {
-					fmt.Fprintf(w, "%s  %s  %s\n%s\n\n", memory.ShortID(r.ID), cell(r.Source), when(r.Time), indented(r.Text))
-				}
-			})
+			found.Results = found.Results[:min(len(found.Results), cmp.Or(limit, len(found.Results)))]
+			return a.print(found, func(w io.Writer) { a.writeResults(w, found) })
 		},
 	}
 	cmd.Flags().StringVar(&scope, "scope", "all", "all, session, project, knowledge or messages")
 	cmd.Flags().StringVar(&session, "session", "", "only this session's messages, by its `ID` (with --scope session: the latest)")
 	cmd.Flags().IntVar(&limit, "limit", 10, "the most results, or 0 for all")
 	return cmd
+}
+
+func (a *app) writeResults(w io.Writer, found client.Results) {
+	if len(found.Results) == 0 {
+		fmt.Fprintln(w, "Nothing found.")
+	}
+	for _, r := range found.Results {
+		source := recall.Result{Source: r.Source, Events: r.SourceCount, Compression: r.Compression, Outdated: r.Outdated}.Provenance()
+		fmt.Fprintf(w, "%s  %s  %s\n%s\n\n", memory.ShortID(r.ID), cell(source), when(r.Time), indented(r.Text))
+	}
+	if found.WhyLexical != "" {
+		a.warnf("searched %s", describeSearch(found.WhyLexical))
+	}
+	for _, part := range found.Degraded {
+		a.warnf("%s", memory.OneLine(part))
+	}
 }

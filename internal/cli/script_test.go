@@ -94,6 +94,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", RequireExplicitExec: true,
 		Setup: func(e *testscript.Env) error {
+			e.Setenv("LORE_OFFLINE", "1")
 			e.Setenv("HOME", filepath.Join(e.WorkDir, "Jo Doe"))
 			e.Setenv("DATA", filepath.Join(e.WorkDir, "Jo Doe", ".local", "share", "lore"))
 			e.Setenv("OWNPATH", filepath.SplitList(e.Getenv("PATH"))[0])

@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lore/lore/internal/memory/engine"
+	"github.com/lore/lore/internal/model/hub"
 	"github.com/lore/lore/internal/server"
 )
 
@@ -56,6 +57,7 @@ func (a *app) startCommand() *cobra.Command {
 			if options.Env, options.Version, options.AnyPort = a.env, Version(), forRuns; forRuns {
 				options.Linger = linger
 			}
+			options.Hub = hub.FromEnv(os.Getenv)
 			return a.serve(cmd.Context(), options, firstKey)
 		},
 	}
@@ -154,6 +156,7 @@ func (a *app) serve(ctx context.Context, options server.Options, firstKey bool) 
 		}
 	}
 	_ = a.announce(s.Info, "is listening at") // it serves whether or not anyone reads this
+	a.announceDownload()
 	return s.Serve(ctx)
 }
 
@@ -171,6 +174,7 @@ func (a *app) startInBackground(ctx context.Context, o server.Options) error {
 		}
 		return a.announce(info, "is already running at")
 	}
+	defer a.announceDownload()
 	return a.announce(info, "is listening at")
 }
 

@@ -22,10 +22,12 @@ type status struct {
 	Database string `json:"database,omitempty"` // empty for a remote server's
 	client.Overview
 
-	AgentID           string   `json:"agent_id"` // the caller
-	TrustTier         string   `json:"trust_tier"`
-	LastSeq           int64    `json:"last_seq"`
-	ExtractedSeq      int64    `json:"extracted_seq"`
+	AgentID      string `json:"agent_id"` // the caller
+	TrustTier    string `json:"trust_tier"`
+	LastSeq      int64  `json:"last_seq"`
+	ExtractedSeq int64  `json:"extracted_seq"`
+	EmbeddedSeq  int64  `json:"embedded_seq"`
+	client.Searching
 	FreshnessLagMS    int64    `json:"freshness_lag_ms"`
 	FreshnessTargetMS int64    `json:"freshness_target_ms"`
 	PendingReviews    int      `json:"pending_reviews"`
@@ -61,7 +63,7 @@ func (a *app) status(ctx context.Context) (s status, err error) {
 		return s, err
 	}
 	s = status{
-		Overview: overview, AgentID: p.AgentID, TrustTier: p.TrustTier, LastSeq: p.LastSeq, ExtractedSeq: p.ExtractedSeq,
+		Overview: overview, AgentID: p.AgentID, TrustTier: p.TrustTier, LastSeq: p.LastSeq, ExtractedSeq: p.ExtractedSeq, EmbeddedSeq: p.EmbeddedSeq, Searching: p.Searching,
 		FreshnessLagMS: p.FreshnessLagMS, FreshnessTargetMS: p.FreshnessTargetMS,
 		PendingReviews: p.PendingReviews, OpenConflicts: p.OpenConflicts, Problems: p.Problems,
 	}
@@ -122,6 +124,10 @@ func (s status) write(w io.Writer) {
 	}
 	fmt.Fprintf(w, "Memory\t%s\n", describeCounts(s.Counts))
 	fmt.Fprintf(w, "Log\tseq %d, extracted to %d, %d ms behind (target %d ms)\n", s.LastSeq, s.ExtractedSeq, s.FreshnessLagMS, s.FreshnessTargetMS)
+	if fmt.Fprintf(w, "Search\t%s", describeSearch(s.WhyLexical)); s.WhyLexical == "" {
+		fmt.Fprintf(w, ", embedded to %d", s.EmbeddedSeq)
+	}
+	fmt.Fprintln(w)
 	if s.PendingReviews+s.OpenConflicts > 0 {
 		fmt.Fprintf(w, "Review\t%s wait for `lore review`\n", describeWaiting(s.PendingReviews, s.OpenConflicts))
 	}

@@ -41,6 +41,8 @@ type Env struct {
 	WorkerModel, WorkerAPIKey, WorkerUpstream string
 	DailyBudget                               *float64 // in dollars; nil if not set
 
+	EmbeddingsAPIKey string
+
 	ModelsDir   string // absolute; empty if there is no home folder
 	CacheDir    string // for what can be made again; empty if there is no home folder
 	LlamaServer string // the absolute path of the engine, or empty to look for it
@@ -70,6 +72,7 @@ func fromEnv(getenv func(string) string, goos string) (Env, error) {
 		WorkerAPIKey:      v.get("LORE_WORKER_API_KEY"),
 		WorkerUpstream:    read(&v, "LORE_WORKER_UPSTREAM", "", APIRoot),
 		DailyBudget:       read(&v, "LORE_DAILY_BUDGET", nil, dollars),
+		EmbeddingsAPIKey:  v.get("LORE_EMBEDDINGS_API_KEY"),
 		ModelsDir:         read(&v, "LORE_MODELS_DIR", v.userFile("XDG_DATA_HOME", "LOCALAPPDATA", ".local/share", "models"), v.path),
 		CacheDir:          v.userFile("XDG_CACHE_HOME", "LOCALAPPDATA", ".cache", ""),
 		LlamaServer:       read(&v, "LORE_LLAMA_SERVER", "", v.path),

@@ -103,7 +103,21 @@ type Distillation struct {
 
 // Search is the search.* keys.
 type Search struct {
-	Recall bool `json:"recall" default:"true" doc:"Offer the recall tool to models whose client uses tools. Without it, conversations are cut only near the model's limit."`
+	Recall     bool       `json:"recall" default:"true" doc:"Offer the recall tool to models whose client uses tools. Without it, conversations are cut only near the model's limit."`
+	Semantic   bool       `json:"semantic" default:"true" project:"lower" doc:"Also search by meaning, with an embedding model. Without it, none is downloaded or called."`
+	Embeddings Embeddings `json:"embeddings" project:"never" doc:"The embedding model. A change has everything embedded again, in the background."`
+	EmbedMs    int        `json:"embedMs" default:"500" min:"1" max:"600000" project:"never" doc:"How long a search waits for its question's vector, before it goes by words alone."`
+	Rerank     bool       `json:"rerank" default:"true" project:"lower" doc:"Have a cross-encoder order the results of recall."`
+	Reranker   string     `json:"reranker" project:"never" doc:"That model's name on the Hugging Face hub, or its folder. The default is cross-encoder/ms-marco-MiniLM-L6-v2."`
+	RerankMs   int        `json:"rerankMs" default:"1000" min:"1" max:"600000" project:"never" doc:"How long it may take. The results that it does not get to keep their order."`
+}
+
+// Embeddings is the search.embeddings.* keys.
+type Embeddings struct {
+	Model         string `json:"model" doc:"A BERT model's name on the Hugging Face hub, or its folder; with a url, the endpoint's name for its model. The default is sentence-transformers/all-MiniLM-L6-v2."`
+	URL           string `json:"url" format:"upstream" doc:"An OpenAI-compatible server that embeds in place of this machine, with or without /v1. Its key is LORE_EMBEDDINGS_API_KEY."`
+	QueryPrefix   string `json:"queryPrefix" doc:"What the model wants before a question. Those of E5 and Nomic Embed are known."`
+	PassagePrefix string `json:"passagePrefix" doc:"Likewise before a stored text."`
 }
 
 // Limits is the limits.* keys.

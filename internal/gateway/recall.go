@@ -147,7 +147,7 @@ func (x *exchange) recall(ctx context.Context, arguments string, room int) strin
 	case id != "":
 		text, err = x.fetch(ctx, root, id)
 	case query != "":
-		text, err = x.search(ctx, engine.Question{Query: query, Scope: scope, Root: root, Limit: resultsShown + 1, NoFacts: !x.settings.Knowledge.Enabled})
+		text, err = x.search(ctx, engine.Question{Query: query, Scope: scope, Root: root, Current: x.run.RootID, Limit: resultsShown + 1, NoFacts: !x.settings.Knowledge.Enabled})
 	default:
 		err = errors.New("give a query or an id")
 	}
@@ -161,11 +161,11 @@ func (x *exchange) recall(ctx context.Context, arguments string, room int) strin
 }
 
 func (x *exchange) search(ctx context.Context, q engine.Question) (string, error) {
-	results, err := x.engine.Recall(ctx, x.actor, q)
+	found, err := x.engine.Recall(ctx, x.actor, q)
 	// The question that the model is answering matches well and tells it nothing.
 	asked := transcript.Event(wire.Part{})
 	_, asked.Text = x.history.Ask(x.history.Start, len(x.history.Messages))
-	results = slices.DeleteFunc(results, func(r recall.Result) bool { return strings.HasPrefix(r.ID, memory.EventPrefix+asked.Hash().Handle()) })
+	results := slices.DeleteFunc(found.Results, func(r recall.Result) bool { return strings.HasPrefix(r.ID, memory.EventPrefix+asked.Hash().Handle()) })
 	var text strings.Builder
 	for _, r := range results[:min(len(results), resultsShown)] {
 		id := shortID(r.ID)
@@ -219,7 +219,7 @@ func (x *exchange) quote(text *strings.Builder, r recall.Result, id, note string
 	if r.Partial {
 		note = ", in part"
 	}
-	fmt.Fprintf(text, "\n[%s] %s, %s%s\n", id, memory.OneLine(r.Source), r.Time.UTC().Format(time.DateOnly), note)
+	fmt.Fprintf(text, "\n[%s] %s, %s%s\n", id, memory.OneLine(r.Provenance()), r.Time.UTC().Format(time.DateOnly), note)
 	text.WriteString(unframe.Replace("\n" + r.Text)[1:] + "\n")
 }
 

@@ -112,7 +112,9 @@ type Fact struct {
 	LastSeq   int64     `json:"last_seq"`        // of the latest event that states it
 	CreatedAt time.Time `json:"created_at"`
 
-	Score float64 `json:"-"` // in the search that found it
+	// Score is how well it matched the search that found it, and Similarity how like that
+	// its meaning is.
+	Score, Similarity float64 `json:"-"`
 }
 
 // IsRule reports whether an agent is to follow the fact. What is in quarantine is

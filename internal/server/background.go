@@ -23,13 +23,15 @@ const (
 )
 
 // extract keeps the facts up to date with the log, and passes word of each write on.
-func (s *Server) extract(ctx context.Context, extracted chan<- struct{}) {
+func (s *Server) extract(ctx context.Context, listeners ...chan<- struct{}) {
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
 	for woken := false; ; {
 		s.Engine.Health.Report("extraction", s.Engine.Extract(ctx))
-		if woken && len(extracted) == 0 {
-			extracted <- struct{}{}
+		for _, listener := range listeners {
+			if woken && len(listener) == 0 {
+				listener <- struct{}{}
+			}
 		}
 		pause(ctx, extractPause)
 		select {

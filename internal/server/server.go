@@ -19,6 +19,7 @@ import (
 	"github.com/lore/lore/internal/gateway"
 	"github.com/lore/lore/internal/local"
 	"github.com/lore/lore/internal/memory/engine"
+	"github.com/lore/lore/internal/model/hub"
 	"github.com/lore/lore/internal/source/lorefile"
 	"github.com/lore/lore/internal/source/team"
 )
@@ -40,6 +41,8 @@ type Options struct {
 	Drain time.Duration
 	// CertFile and KeyFile, in PEM, make it serve TLS.
 	CertFile, KeyFile string
+	// Hub, unless it is nil, is where missing search models are downloaded from.
+	Hub *hub.Client
 }
 
 // A Server is a listening Lore.
@@ -77,6 +80,7 @@ func Listen(ctx context.Context, options Options) (_ *Server, err error) {
 	if s.Engine, err = engine.Open(ctx, options.Env); err != nil {
 		return nil, err
 	}
+	s.Engine.Tended = true
 	if s.listener, err = listen(options); err != nil {
 		return nil, errors.Join(err, s.Engine.Close())
 	}
@@ -122,8 +126,10 @@ func (s *Server) Serve(ctx context.Context) error {
 	s.activity.begin()()                // starts the clock
 
 	var running sync.WaitGroup
-	extracted := make(chan struct{}, 1)
-	running.Go(func() { s.extract(s.stopping, extracted) })
+	extracted, toEmbed := make(chan struct{}, 1), make(chan struct{}, 1)
+	running.Go(func() { s.extract(s.stopping, extracted, toEmbed) })
+	running.Go(func() { s.embed(s.stopping, toEmbed) })
+	running.Go(func() { s.fetch(s.stopping) })
 	running.Go(func() { s.work(s.stopping, extracted) })
 	running.Go(func() { s.tidy(s.stopping) })
 	running.Go(func() { s.refine(s.stopping) })

@@ -101,7 +101,7 @@ func (l *Lore) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, l.binary, args...)
 	cmd.Dir = l.Project
 	cmd.Env = []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + l.home, "XDG_CONFIG_HOME=" + l.home, "LORE_DB_PATH=" + l.Database,
+		"PATH=" + os.Getenv("PATH"), "HOME=" + l.home, "XDG_CONFIG_HOME=" + l.home, "LORE_DB_PATH=" + l.Database, "LORE_OFFLINE=1",
 		"LORE_UPSTREAM_ANTHROPIC=" + l.upstream, "LORE_UPSTREAM_OPENAI=" + l.upstream,
 	}
 	cmd.Env = append(cmd.Env, l.Env...)

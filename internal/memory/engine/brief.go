@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/lore/lore/internal/memory"
@@ -52,8 +53,16 @@ func (e *Engine) Brief(ctx context.Context, a Actor, req PackRequest) (b Briefin
 	if !e.hear(ctx, maxPackWait) {
 		b.Degraded = append(b.Degraded, "the database is slow or locked, so what was just said in a conversation may be missing")
 	}
+	e.freshen(ctx, a)
 	g := gathering{PackRequest: req, reader: a.Reader()}
 	g.reader.Personal = "" // it has a log of its own, which covered_seq does not cover
+	if spec, absence := e.embedderFor(a.Dir); absence == "" {
+		if g.model = spec.ID(); strings.TrimSpace(req.Query) != "" {
+			if g.probe, err = e.probe(ctx, spec, req.Query); err != nil {
+				b.Degraded = append(b.Degraded, err.Error()+", so facts were found by their words alone")
+			}
+		}
+	}
 	if err = e.Store.Snapshot(ctx, g.gather); errors.Is(err, errDue) {
 		if g.expired = true; e.expire(ctx, a.Project.ID) != nil {
 			b.Degraded = append(b.Degraded, "the database cannot be written, so state that has expired may be shown")
@@ -65,7 +74,7 @@ func (e *Engine) Brief(ctx context.Context, a Actor, req PackRequest) (b Briefin
 	}
 	b.Pack = pack.Render(pack.Team, g.items, req.Budget)
 	b.Truncated, b.Hash, b.Tokens = b.Truncated || g.leftOut, hashOf(b.Text), tokens.Count(b.Text)
-	b.CoveredSeq, b.ExtractedSeq, b.Lag = g.LastSeq, g.ExtractedSeq, lagOf(g.Position)
+	b.CoveredSeq, b.ExtractedSeq, b.EmbeddedSeq, b.Lag = g.LastSeq, g.ExtractedSeq, g.embeddedSeq, lagOf(g.Position)
 
 	t := memory.Trace{RunID: req.RunID, Query: req.Query, CoveredSeq: b.CoveredSeq, Lag: b.Lag, Tokens: b.Tokens, RawTokens: g.rawTokens}
 	b.SavedTokens = t.SavedTokens()

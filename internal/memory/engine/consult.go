@@ -141,7 +141,7 @@ func (c consultation) keysNear(ctx context.Context, facts []memory.Fact) (known 
 	const each = 4
 	r := memory.Reader{Project: facts[0].ProjectID, Scopes: facts[0].Scopes}
 	for _, f := range facts {
-		near, err := c.Store.SearchFacts(ctx, r, store.Search{Terms: recall.Parse(f.Content).Any, Need: store.AnyTerm, Limit: each}, store.FactFilter{})
+		near, err := c.Store.SearchFacts(ctx, r, store.Search{Terms: recall.Parse(f.Content).Any, Limit: each}, store.FactFilter{})
 		if err != nil {
 			return nil, err
 		}

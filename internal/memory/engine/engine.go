@@ -29,6 +29,8 @@ type Engine struct {
 	Models *llama.Supervisor
 	// Shared is set if other machines may serve the same memory.
 	Shared bool
+	// Tended is set by a server, which does the background work.
+	Tended bool
 
 	volatile volatile
 	backlog  *backlog
@@ -36,6 +38,8 @@ type Engine struct {
 	watches  watches
 	runs     *lru.Cache[runSight, memory.Run]
 	library  *latmd.Library
+	shelved  shelved
+	senses   *senses
 	said     atomic.Pointer[saying] // the latest
 
 	wake       chan struct{}
@@ -64,11 +68,10 @@ func Open(ctx context.Context, env config.Env) (_ *Engine, err error) {
 	e.looks, _ = lru.New[string, look](1024)
 	e.breaches, _ = lru.New[string, breach](1024)
 	e.watches.of, e.working = map[string]*watch{}, map[store.Work]chan struct{}{}
-	for _, work := range []store.Work{store.Extracting, store.Indexing, store.Distilling, store.Curating} {
+	for _, work := range []store.Work{store.Extracting, store.Indexing, store.Distilling, store.Curating, store.Embedded} {
 		e.working[work] = make(chan struct{}, 1)
 	}
-	e.library = latmd.NewLibrary()
-	e.Models = llama.New(env)
+	e.library, e.senses, e.Models = latmd.NewLibrary(), newSenses(env), llama.New(env)
 	e.Refiner = newRefiner(e, env)
 	e.backlog = newBacklog(e)
 	return e, nil
@@ -83,5 +86,7 @@ func (e *Engine) Close() error {
 	_ = e.Scrub(ctx) // the last process to close the database empties its log anyway
 	e.volatile.close()
 	e.Models.Close(ctx)
+	e.senses.embedder.close()
+	e.senses.reranker.close()
 	return errors.Join(err, e.Store.Close())
 }

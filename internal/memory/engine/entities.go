@@ -19,7 +19,7 @@ var cues = sync.OnceValue(func() []string { return recall.Parse(entity.Cues).Key
 // Entities returns the entities that the actor may know of, the newest first. A limit
 // of 0 is none.
 func (e *Engine) Entities(ctx context.Context, a Actor, limit int) ([]entity.Entity, error) {
-	links, err := e.links(ctx, a.Reader(), store.Search{Terms: cues(), Need: store.AnyTerm})
+	links, err := e.links(ctx, a.Reader(), "", nil, 0)
 	entities := entity.Gather(links)
 	slices.Reverse(entities)
 	return entities[:min(len(entities), cmp.Or(limit, len(entities)))], err
@@ -33,18 +33,18 @@ func (e *Engine) named(ctx context.Context, a Actor, r memory.Reader, root, quer
 		maxTexts = 100 // facts, and as many messages, in one step
 		maxNamed = 4
 	)
-	search := store.Search{Terms: recall.Parse(query).Any, Need: store.AnyTerm, Also: cues(), Limit: maxTexts}
-	if a.Project.Kind == memory.Unassigned { // its conversations share nothing
-		search.Root = root
+	terms := recall.Parse(query).Any
+	if a.Project.Kind != memory.Unassigned { // whose conversations share nothing
+		root = ""
 	}
 	var links []entity.Link
 	var asked []string
-	for step := 0; step < maxSteps && len(search.Terms) > 0; step++ {
-		found, err := e.links(ctx, r, search)
+	for step := 0; step < maxSteps && len(terms) > 0; step++ {
+		found, err := e.links(ctx, r, root, terms, maxTexts)
 		if err != nil {
 			return nil, err
 		}
-		links, asked = append(links, found...), append(asked, search.Terms...)
+		links, asked = append(links, found...), append(asked, terms...)
 		named = slices.DeleteFunc(entity.Gather(links), func(e entity.Entity) bool {
 			_, _, ok := e.In(query)
 			return !ok
@@ -60,7 +60,7 @@ func (e *Engine) named(ctx context.Context, a Actor, r memory.Reader, root, quer
 		for _, e := range named {
 			names = append(names, e.Names...)
 		}
-		search.Terms = slices.DeleteFunc(recall.Parse(strings.Join(names, " ")).Any, func(term string) bool { return slices.Contains(asked, term) })
+		terms = slices.DeleteFunc(recall.Parse(strings.Join(names, " ")).Any, func(term string) bool { return slices.Contains(asked, term) })
 	}
 	return named, nil
 }
@@ -79,8 +79,13 @@ func (e *Engine) fetchEntity(ctx context.Context, a Actor, root, name string) (r
 	return recall.Result{}, cmp.Or(err, memory.ErrNotFound)
 }
 
-// links reads the trusted facts and the people's messages that a search finds.
-func (e *Engine) links(ctx context.Context, r memory.Reader, s store.Search) (links []entity.Link, err error) {
+// links reads the trusted facts and the people's messages that have any of the terms, or
+// all for none.
+func (e *Engine) links(ctx context.Context, r memory.Reader, root string, terms []string, limit int) (links []entity.Link, err error) {
+	s := store.Search{Terms: cues(), Also: terms, Limit: limit}
+	if terms != nil {
+		s.Terms, s.Also = s.Also, s.Terms
+	}
 	add := func(found []entity.Link, source entity.Source) {
 		for _, link := range found {
 			link.Source = source
@@ -97,19 +102,27 @@ func (e *Engine) links(ctx context.Context, r memory.Reader, s store.Search) (li
 			add(append(entity.OfClaim(f.Claim), linksIn(f.Content)...), entity.Source{ID: memory.FactPrefix + f.ID, RunID: f.RunID, Seq: f.Seq, Time: f.CreatedAt})
 		}
 	}
-	messages, err := e.Store.SearchSaid(ctx, r, s)
+	messages, err := e.Store.Linking(ctx, r, root, terms, limit)
 	for _, m := range messages {
-		found := linksIn(m.Text)
-		if found != nil {
-			// What became a fact is known from the fact, and so goes when that does.
-			for _, rule := range curate.Rules(m.Text) {
-				inFact := linksIn(rule.Content)
-				found = slices.DeleteFunc(found, func(l entity.Link) bool { return slices.Contains(inFact, l) })
-			}
-		}
-		add(found, entity.Source{ID: memory.EventPrefix + m.ID, RunID: m.RunID, Seq: m.Seq, Time: m.Time})
+		add(linksSaid(m), entity.Source{ID: memory.EventPrefix + m.ID, RunID: m.RunID, Seq: m.Seq, Time: m.Time})
 	}
 	return links, err
+}
+
+// linksSaid returns the links in a person's message, unless that is very long.
+func linksSaid(m memory.Event) []entity.Link {
+	if m.Kind != memory.Message || m.Origin != memory.FromPerson || len(m.Text) > 32<<10 {
+		return nil
+	}
+	found := linksIn(m.Text)
+	if found != nil {
+		// What became a fact is known from the fact, and so goes when that does.
+		for _, rule := range curate.Rules(m.Text) {
+			inFact := linksIn(rule.Content)
+			found = slices.DeleteFunc(found, func(l entity.Link) bool { return slices.Contains(inFact, l) })
+		}
+	}
+	return found
 }
 
 func linksIn(text string) (links []entity.Link) {

@@ -109,7 +109,10 @@ func indexer() step {
 		if !event.Kind.IsTurn() || event.Origin == memory.FromClient || event.Origin == memory.FromLore {
 			return effect{}, nil
 		}
-		terms := analyzer.Index(event.Plain())
+		terms := analyzer.IndexEvent(event)
+		if len(linksSaid(event)) > 0 {
+			terms += " " + recall.LinkMark
+		}
 		return effect{store: func(ctx context.Context, tx *store.Tx) error { return tx.IndexEvent(ctx, event, terms) }}, nil
 	}
 }

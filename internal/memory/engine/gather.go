@@ -17,12 +17,14 @@ var errDue = errors.New("an expiry has to be logged first")
 type gathering struct {
 	PackRequest
 	reader  memory.Reader
+	model   string // of the embedder, if there is one
+	probe   *memory.Probe
 	expired bool // what was due has been logged, or cannot be
 
 	store.Position
-	items     []pack.Item
-	leftOut   bool // the limit kept out state or a recent write
-	rawTokens int64
+	items                  []pack.Item
+	leftOut                bool // the limit kept out state or a recent write
+	rawTokens, embeddedSeq int64
 }
 
 // The rules hold whatever the query. The latest records fill a pack that has few
@@ -38,6 +40,12 @@ func (g *gathering) gather(ctx context.Context, v store.View) (err error) {
 	case g.MinSeq > g.LastSeq:
 		return memory.Refuse(memory.MinSeqOutOfRange, "min_seq is %d, and the project's log ends at %d", g.MinSeq, g.LastSeq)
 	}
+	if g.model != "" {
+		at, err := v.Embedding(ctx, g.reader.Project, g.model)
+		if g.embeddedSeq = at.Prose; err != nil {
+			return err
+		}
+	}
 	pinned, err := g.pin(ctx, v)
 	if err != nil {
 		return err
@@ -48,7 +56,7 @@ func (g *gathering) gather(ctx context.Context, v store.View) (err error) {
 	if err != nil {
 		return err
 	}
-	matches, err := v.SearchFacts(ctx, r, store.Search{Terms: recall.Parse(g.Query).Any, Need: store.AnyTerm, Limit: g.Limit}, store.FactFilter{Fresh: true})
+	matches, err := v.SearchFacts(ctx, r, store.Search{Terms: recall.Parse(g.Query).Any, Probe: g.probe, Limit: g.Limit}, store.FactFilter{Fresh: true})
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ const maxCandidates = 400
 
 // Pack renders what the reader knows within a budget. When not all of it fits,
 // the room is shared between the facts that bear on the query and the newest
-// rules, which hold whatever the query.
+// rules, which hold whatever the query. A request waits for it, so no model is asked.
 func (e *Engine) Pack(ctx context.Context, r memory.Reader, query string, budget int) (pack.Pack, error) {
 	general, err := e.Store.Latest(ctx, r, true, maxCandidates)
 	if err == nil && len(general) < maxCandidates {
@@ -29,7 +29,7 @@ func (e *Engine) Pack(ctx context.Context, r memory.Reader, query string, budget
 	if p := pack.Render(pack.Knowledge, pack.Facts(general), budget); !p.Truncated && len(general) < maxCandidates {
 		return p, nil
 	}
-	relevant, err := e.Store.SearchFacts(ctx, r, store.Search{Terms: recall.Parse(query).Any, Need: store.AnyTerm, Limit: maxCandidates / 4}, store.FactFilter{Fresh: true})
+	relevant, err := e.Store.SearchFacts(ctx, r, store.Search{Terms: recall.Parse(query).Any, Limit: maxCandidates / 4}, store.FactFilter{Fresh: true})
 	if err != nil {
 		return pack.Pack{}, err
 	}
@@ -53,10 +53,14 @@ func (e *Engine) Relevant(ctx context.Context, a Actor, query string, told func(
 		minCoverage = 0.25
 	)
 	q := recall.Parse(query)
-	facts, err := e.Store.SearchFacts(ctx, a.Reader(), store.Search{Terms: q.Any, Need: store.AnyTerm, Limit: considered}, store.FactFilter{Fresh: true})
+	search := store.Search{Terms: q.Any, Limit: considered}
+	if spec, absence := e.embedderFor(a.Dir); absence == "" && len(q.Keywords) > 1 {
+		search.Probe, _ = e.probe(ctx, spec, query) // without it, words will do
+	}
+	facts, err := e.Store.SearchFacts(ctx, a.Reader(), search, store.FactFilter{Fresh: true})
 	facts = slices.DeleteFunc(facts, func(f memory.Fact) bool {
 		// A long message is about many things, so three of its words are enough.
-		return told(f) || q.Passage(f.Text()).Coverage < min(minCoverage, 3/float64(len(q.Keywords)))
+		return told(f) || f.Similarity < recall.Close && q.Passage(f.Text()).Coverage < min(minCoverage, 3/float64(len(q.Keywords)))
 	})
 	items := pack.Facts(facts)
 	if err == nil && len(q.Keywords) > 1 { // one word, such as "continue", is not a subject

@@ -57,7 +57,7 @@ func (e *Engine) borrow(ctx context.Context, a Actor, q recall.Query) (loans []m
 	if len(lenders) == 0 {
 		return nil, err
 	}
-	search := store.Search{Terms: q.Any, Need: store.AnyTerm, Limit: 4 * maxLoans}
+	search := store.Search{Terms: q.Any, Limit: 4 * maxLoans}
 	own, err := e.Store.SearchFacts(ctx, a.Reader(), search, store.FactFilter{})
 	if err != nil {
 		return nil, err

@@ -45,7 +45,7 @@ func (e *Engine) searchPage(ctx context.Context, r memory.Reader, text string, f
 	}
 	from, r.Personal = max(0, min(from, deepest)), ""
 	to := int(from) + p.Limit
-	found, err := e.Store.SearchFacts(ctx, r, store.Search{Terms: recall.Parse(text).Any, Need: store.AnyTerm, Limit: to + 1}, filter)
+	found, err := e.Store.SearchFacts(ctx, r, store.Search{Terms: recall.Parse(text).Any, Limit: to + 1}, filter)
 	page.Items = append([]memory.Fact{}, found[min(int(from), len(found)):min(to, len(found))]...)
 	if len(found) > to && to < deepest {
 		page.Next = store.Cursor(int64(to))

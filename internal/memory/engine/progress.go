@@ -16,6 +16,8 @@ type Progress struct {
 	// Lag is the age of the oldest write not yet extracted, and Target what it may be.
 	Lag, Target        time.Duration
 	Reviews, Conflicts int // that wait
+	// Lexical says why only words are searched, if that is so.
+	Lexical string
 	// Problems is what is failing, as far as the caller may be told.
 	Problems []string
 }
@@ -48,7 +50,13 @@ func (e *Engine) Progress(ctx context.Context, a Actor) (p Progress, err error) 
 		return p, err
 	}
 	p = Progress{LastSeq: position.LastSeq, ExtractedSeq: position.ExtractedSeq, Lag: lagOf(position), Target: e.freshnessTarget(), Problems: []string{}}
-	if p.Lag > p.Target {
+	if spec, absence := e.embedderFor(a.Dir); absence == "" {
+		at, err := e.Store.Embedding(ctx, a.Project.ID, spec.ID())
+		if p.EmbeddedSeq = at.Prose; err != nil {
+			return p, err
+		}
+	}
+	if p.Lexical = e.Lexical(a.Dir); p.Lag > p.Target {
 		p.Problems = append(p.Problems, fmt.Sprintf("freshness: a write has waited %v for extraction, and the target is %v", p.Lag.Round(time.Millisecond), p.Target))
 	} else if b, ok := e.breaches.Get(a.Project.ID); ok && time.Since(b.at) < breachShown {
 		p.Problems = append(p.Problems, fmt.Sprintf("freshness: in the last minute a write waited %v for extraction, and the target is %v", b.lag.Round(time.Millisecond), p.Target))
@@ -96,9 +104,13 @@ func (e *Engine) Vitals(ctx context.Context) Vitals {
 		}
 		return "ok"
 	}
+	embedder := state(e.embedderFails())
+	if _, absence := e.embedderFor(""); absence != "" {
+		embedder = "disabled"
+	}
 	db := state(e.Store.Ping(ctx) != nil)
 	return Vitals{
-		DB: db, Queue: state(e.Stalled() || e.Health.Failing("recording") || e.Health.Failing("indexing")), Embedder: "disabled",
+		DB: db, Queue: state(e.Stalled() || e.Health.Failing("recording") || e.Health.Failing("indexing")), Embedder: embedder,
 		Workmem:    state(e.volatile.valkey != nil && e.volatile.valkey.Ping(ctx) != nil),
 		Extraction: state(e.Health.Failing("extraction")),
 	}

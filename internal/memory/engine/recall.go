@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/entity"
 	"github.com/lore/lore/internal/memory/recall"
 	"github.com/lore/lore/internal/memory/store"
-	"github.com/lore/lore/internal/source/latmd"
 )
 
 // A Question is a search of the memory.
@@ -19,18 +19,29 @@ type Question struct {
 	Scope recall.Scope
 	// Root, if not empty, keeps events and observations to the session of that
 	// root run. The Session scope needs it.
-	Root  string
-	Limit int // 0 for all
+	Root string
+	// Current is the root run of the session that asks, whose matches count more.
+	Current string
+	Limit   int // 0 for all
 	// NoFacts leaves knowledge out, whatever the scope.
 	NoFacts bool
+}
+
+// Findings are the results of a search, the best first.
+type Findings struct {
+	Results []recall.Result
+	// Lexical says why only words were searched, if that is so.
+	Lexical string
+	// Degraded says what else could not be used.
+	Degraded []string
 }
 
 // Search is Recall for a person or a program. A query that is an id fetches that item
 // whole. With a run, events and observations are those of its session; the Session
 // scope takes the latest if none is given.
-func (e *Engine) Search(ctx context.Context, a Actor, query string, scope recall.Scope, run string, limit int) ([]recall.Result, error) {
+func (e *Engine) Search(ctx context.Context, a Actor, query string, scope recall.Scope, run string, limit int) (Findings, error) {
 	if len(query) > MaxQuery {
-		return nil, memory.Refuse(memory.TooLarge, "the query has %d bytes, and may have at most %d", len(query), MaxQuery)
+		return Findings{}, memory.Refuse(memory.TooLarge, "the query has %d bytes, and may have at most %d", len(query), MaxQuery)
 	}
 	e.Absorb(ctx, a)
 	e.AwaitIndex(ctx, a)
@@ -38,20 +49,21 @@ func (e *Engine) Search(ctx context.Context, a Actor, query string, scope recall
 	if run != "" {
 		found, err := e.Session(ctx, a, run)
 		if q.Root = found.RootID; err != nil {
-			return nil, err
+			return Findings{}, err
 		}
 	} else if scope == recall.Session {
 		latest, err := e.Store.Runs(ctx, a.Reader(), 1)
 		if err != nil || len(latest) == 0 {
-			return []recall.Result{}, err
+			return Findings{Results: []recall.Result{}}, err
 		}
 		q.Root = latest[0].RootID
 	}
 	if mayBeID(query) {
 		if whole, err := e.Fetch(ctx, a, q.Root, query); err == nil {
-			return []recall.Result{whole}, nil
+			return Findings{Results: []recall.Result{whole}}, nil
 		}
 	}
+	e.freshen(ctx, a)
 	return e.Recall(ctx, a, q)
 }
 
@@ -62,38 +74,57 @@ func mayBeID(query string) bool {
 	return prefix != "" || strings.ContainsAny(id, "#/") || len(id) >= shortest && strings.Trim(id, "0123456789abcdef-") == ""
 }
 
-// A source is one index, as a reader sees it.
-type source func(store.Search) ([]recall.Result, error)
-
-// Recall searches all that the scope holds: for the query, and then for the other
-// names and the relations of the entities that it names.
-func (e *Engine) Recall(ctx context.Context, a Actor, q Question) ([]recall.Result, error) {
+// Recall searches all that the scope holds: for the query's words and its meaning, and
+// then for the other names and the relations of the entities that it names.
+func (e *Engine) Recall(ctx context.Context, a Actor, q Question) (found Findings, err error) {
 	if q.Scope == recall.Session && q.Root == "" {
-		return nil, memory.Refuse(memory.InvalidRunID, "the session scope needs a run")
+		return found, memory.Refuse(memory.InvalidRunID, "the session scope needs a run")
 	}
-	r := a.Reader()
+	s := searcher{Engine: e, Question: q, reader: a.Reader(), sections: e.Sections(a), notes: map[string]memory.Observation{}}
 	if q.Scope == recall.Project {
-		r.Personal = ""
+		s.reader.Personal = ""
 	}
-	s := searcher{Question: q, sources: e.sources(ctx, a, r, q)}
-	query := recall.Parse(q.Query)
-	steps := []store.Need{store.Phrase, store.AllTerms, store.AnyTerm}
-	err := s.ask(query, 1, steps...)
-	if err == nil && e.knows(a) {
-		var named []entity.Entity
-		if named, err = e.named(ctx, a, r, q.Root, q.Query); err == nil {
-			err = s.widen(named)
+	reranks := q.Limit > 0 && e.reranks(a.Dir)
+	if reranks {
+		s.Limit = max(q.Limit, reranked)
+	}
+	query := recall.ParseAt(q.Query, time.Now())
+	var probe *memory.Probe
+	if spec, absence := e.embedderFor(a.Dir); absence != "" {
+		found.Lexical = absence
+	} else if len(query.Phrase) > 0 {
+		if probe, err = e.probe(ctx, spec, q.Query); err != nil {
+			found.Lexical = err.Error()
 		}
 	}
-	if err == nil && q.wantsKnowledge() && q.Scope != recall.Project {
-		var loans []recall.Result
-		loans, err = results(recall.OfLoan)(e.borrow(ctx, a, query))
-		s.ranking.Add(query, loans, 0.5, recall.LoanWeight)
+	if err := s.gather(ctx, a, query, probe); err != nil {
+		return found, fmt.Errorf("search: %w", err)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("search: %w", err)
+	if found.Results = s.ranking.Best(s.Limit); reranks && len(found.Results) > 1 {
+		if err := e.rerank(ctx, q.Query, found.Results); err != nil {
+			found.Degraded = append(found.Degraded, err.Error())
+		}
+		found.Results = found.Results[:min(len(found.Results), q.Limit)]
 	}
-	return s.ranking.Best(q.Limit), nil
+	return found, s.describe(ctx, found.Results)
+}
+
+func (s *searcher) gather(ctx context.Context, a Actor, query recall.Query, probe *memory.Probe) error {
+	found, err := s.find(ctx, query, probe)
+	if s.ranking.Add(query, found, 1); err == nil && s.wantsKnowledge() {
+		err = s.follow(ctx, query)
+	}
+	if err == nil && s.knows(a) {
+		var named []entity.Entity
+		if named, err = s.named(ctx, a, s.reader, s.Root, s.Query); err == nil {
+			err = s.widen(ctx, named)
+		}
+	}
+	if err == nil && s.wantsKnowledge() && s.Scope != recall.Project {
+		found, err = results(recall.OfLoan)(s.borrow(ctx, a, query))
+		s.ranking.Add(query, found, recall.LoanWeight)
+	}
+	return err
 }
 
 func (q Question) wantsKnowledge() bool {
@@ -104,48 +135,6 @@ func (q Question) wantsKnowledge() bool {
 func (e *Engine) knows(a Actor) bool {
 	settings, _ := e.Settings.For(a.Dir)
 	return settings.Knowledge.Enabled
-}
-
-func (e *Engine) sources(ctx context.Context, a Actor, r memory.Reader, q Question) (sources []source) {
-	if q.wantsKnowledge() {
-		sections := e.Sections(a)
-		sources = append(sources, func(s store.Search) ([]recall.Result, error) {
-			return results(recall.OfFact)(e.Store.SearchFacts(ctx, r, s, store.FactFilter{}))
-		}, func(s store.Search) ([]recall.Result, error) {
-			of := func(s latmd.Section) recall.Result { return recall.OfSection(s.ID, s.Text, s.Time) }
-			return results(of)(sections.Search(s.Terms, s.Need != store.AnyTerm, s.Limit), nil)
-		})
-	}
-	if q.Scope != recall.Knowledge {
-		sources = append(sources, func(s store.Search) ([]recall.Result, error) {
-			return results(recall.OfEvent)(e.Store.SearchEvents(ctx, r, s))
-		})
-	}
-	if q.Scope != recall.Knowledge && q.Scope != recall.Messages {
-		sources = append(sources, func(s store.Search) ([]recall.Result, error) {
-			return results(recall.OfObservation)(e.Store.SearchObservations(ctx, r, s))
-		})
-	}
-	return sources
-}
-
-// Sections returns the lat.md folder of the actor's worktree as it is now. It is empty
-// for a caller from elsewhere, who must not read this machine's files.
-func (e *Engine) Sections(a Actor) *latmd.Index {
-	if !a.Local || a.Dir == "" || !e.knows(a) {
-		return new(latmd.Index)
-	}
-	return e.library.Index(a.Dir)
-}
-
-func results[T any](of func(T) recall.Result) func([]T, error) ([]recall.Result, error) {
-	return func(found []T, err error) ([]recall.Result, error) {
-		list := make([]recall.Result, len(found))
-		for i, item := range found {
-			list[i] = of(item)
-		}
-		return list, err
-	}
 }
 
 // Fetch returns the whole of what an id, or the start of one, names. The prefix

@@ -2,43 +2,80 @@ package engine
 
 import (
 	"cmp"
+	"context"
+	"slices"
+	"strings"
 
+	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/entity"
 	"github.com/lore/lore/internal/memory/recall"
 	"github.com/lore/lore/internal/memory/store"
+	"github.com/lore/lore/internal/source/latmd"
 )
 
-// A searcher puts the queries that come of one question to its sources.
+// A searcher puts the queries that come of one question to the sources of its scope.
 type searcher struct {
+	*Engine
 	Question
-	sources []source
-	ranking recall.Ranking
+	reader   memory.Reader
+	sections *latmd.Index
+	ranking  recall.Ranking
+	notes    map[string]memory.Observation // that were found, by the id of their result
 }
 
-// ask searches each source with each need in turn, until it has enough.
-func (s *searcher) ask(q recall.Query, weight float64, needs ...store.Need) error {
-	if len(q.Phrase) == 1 {
-		needs = []store.Need{store.Phrase}
+// find searches every source. The probe may be nil.
+func (s *searcher) find(ctx context.Context, q recall.Query, p *memory.Probe) (found []recall.Result, err error) {
+	limit := 3 * s.Limit // some will be copies of each other
+	add := func(results []recall.Result, failure error) {
+		found, err = append(found, results...), cmp.Or(err, failure)
 	}
-	terms := [...][]string{store.Phrase: q.Phrase, store.AllTerms: q.Keywords, store.AnyTerm: q.Any}
-	strictness := [...]float64{store.Phrase: 1, store.AllTerms: 0.5, store.AnyTerm: 0}
-	for _, search := range s.sources {
-		for _, need := range needs {
-			found, err := search(store.Search{Need: need, Terms: terms[need], Root: s.Root, Limit: 3 * s.Limit}) // some will be copies of each other
-			if err != nil {
-				return err
-			}
-			if s.ranking.Add(q, found, strictness[need], weight); s.Limit > 0 && len(found) >= 2*s.Limit {
-				break
-			}
+	if s.wantsKnowledge() {
+		add(results(recall.OfFact)(s.Store.SearchFacts(ctx, s.reader, store.Search{Terms: q.Any, Probe: p, Limit: limit}, store.FactFilter{})))
+		add(s.searchSections(ctx, s.reader.Project, s.sections, q, p, limit))
+	}
+	seek := store.Seek{Query: q, Probe: p, Root: s.Root, Current: cmp.Or(s.Current, s.Root), Limit: limit}
+	if s.Scope != recall.Knowledge {
+		add(s.findEvents(ctx, seek))
+	}
+	if seek.Limit = s.Limit; s.Scope != recall.Knowledge && s.Scope != recall.Messages {
+		add(results(func(f store.Found[memory.Observation]) recall.Result {
+			r := recall.OfObservation(f.Item)
+			r.Match, s.notes[r.ID] = f.Match, f.Item
+			return r
+		})(s.Store.SearchObservations(ctx, s.reader, seek)))
+	}
+	return found, err
+}
+
+func (s *searcher) findEvents(ctx context.Context, seek store.Seek) ([]recall.Result, error) {
+	events, err := s.Store.SearchEvents(ctx, s.reader, seek)
+	var said, outdated []string
+	for _, f := range events {
+		if f.Item.Origin == memory.FromPerson {
+			said = append(said, f.Item.ID)
 		}
 	}
-	return nil
+	if said != nil && err == nil {
+		outdated, err = s.Store.Outdated(ctx, s.reader, said)
+	}
+	return results(func(f store.Found[memory.Event]) recall.Result {
+		r := recall.OfEvent(f.Item)
+		r.Match, r.Outdated = f.Match, slices.Contains(outdated, f.Item.ID)
+		return r
+	})(events, err)
+}
+
+// follow adds the facts whose earlier wording matches: to ask for the old choice is to ask
+// for what replaced it.
+func (s *searcher) follow(ctx context.Context, q recall.Query) error {
+	found, err := results(recall.OfFact)(s.Store.SearchFacts(ctx, s.reader, store.Search{Terms: q.Any, Former: true, Limit: s.Limit}, store.FactFilter{}))
+	s.ranking.Add(q, found, recall.FormerWeight)
+	return err
 }
 
 // widen adds the entities that the question names, and what is found by their other
 // names and by those of their relations.
-func (s *searcher) widen(named []entity.Entity) (err error) {
+func (s *searcher) widen(ctx context.Context, named []entity.Entity) (err error) {
 	aliases, relations := 6, 6 // how many more names are searched for
 	for _, e := range named {
 		asked, rest, _ := e.In(s.Query)
@@ -46,13 +83,12 @@ func (s *searcher) widen(named []entity.Entity) (err error) {
 		if s.wantsKnowledge() {
 			s.ranking.AddNamed(recall.OfEntity(e), alone)
 		}
-		// A name by itself answers only part of a question that says more.
 		instead := func(name string, weight float64) error {
 			words := entity.Words(name)
-			if alone {
-				return s.ask(recall.Parse(words), weight, store.Phrase)
-			}
-			return cmp.Or(s.ask(recall.Parse(words+" "+rest), weight, store.AllTerms), s.ask(recall.Parse(words), weight/2, store.Phrase))
+			q, wanted := recall.Parse(strings.TrimSpace(words+" "+rest)), recall.Parse(words)
+			found, err := s.find(ctx, q, nil)
+			s.ranking.Add(q, slices.DeleteFunc(found, func(r recall.Result) bool { return !wanted.In(r.Text) }), weight)
+			return err
 		}
 		for _, name := range e.Names {
 			if name != asked && aliases > 0 && err == nil {
@@ -66,4 +102,28 @@ func (s *searcher) widen(named []entity.Entity) (err error) {
 		}
 	}
 	return err
+}
+
+// describe tells what each observation among the results stands for.
+func (s *searcher) describe(ctx context.Context, results []recall.Result) error {
+	for i, r := range results {
+		if o, ok := s.notes[r.ID]; ok {
+			events, tokens, err := s.Store.Covered(ctx, s.reader, o)
+			if err != nil {
+				return err
+			}
+			results[i].Cover(events, tokens, o.Text)
+		}
+	}
+	return nil
+}
+
+func results[T any](of func(T) recall.Result) func([]T, error) ([]recall.Result, error) {
+	return func(found []T, err error) ([]recall.Result, error) {
+		list := make([]recall.Result, len(found))
+		for i, item := range found {
+			list[i] = of(item)
+		}
+		return list, err
+	}
 }

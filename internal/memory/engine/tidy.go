@@ -11,13 +11,18 @@ import (
 	"github.com/lore/lore/internal/memory/store"
 )
 
-// Tidy drops the idempotency keys that are old enough and the hot keys that have
+// vectorLifetime is how long the vectors of a model that is no longer used are kept, in case
+// it is chosen again, or another node still uses it.
+const vectorLifetime = 7 * 24 * time.Hour
+
+// Tidy drops the idempotency keys and the vectors that are old enough and the hot keys that have
 // expired, and prunes if the settings ask for that.
 func (e *Engine) Tidy(ctx context.Context) error {
 	projects, err := e.Store.Projects(ctx)
 	for _, p := range projects {
 		failure := e.Store.Write(ctx, p.ID, func(ctx context.Context, tx *store.Tx) error {
-			return tx.DropAnswers(ctx, p.ID, tx.Now().Add(-answerLifetime))
+			spec, _ := e.embedderFor(p.Path)
+			return errors.Join(tx.DropAnswers(ctx, p.ID, tx.Now().Add(-answerLifetime)), tx.DropModels(ctx, p.ID, spec.ID(), tx.Now().Add(-vectorLifetime)))
 		})
 		if lane, ok := e.volatile.lane.(store.Lane); ok && failure == nil {
 			failure = lane.Tidy(ctx, p.ID)

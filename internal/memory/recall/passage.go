@@ -24,12 +24,21 @@ type Passage struct {
 }
 
 // Passage finds the best passage of a text.
-func (q Query) Passage(text string) Passage {
+func (q Query) Passage(text string) Passage { return q.passage(text, none) }
+
+const none = -1
+
+// passage takes the piece that starts at a byte, if there is one, unless the words are elsewhere.
+func (q Query) passage(text string, piece int) Passage {
 	folded := memory.FoldASCII(text[:min(len(text), MaxIndexed)])
 	start, end, coverage := q.densest(folded)
 	literal := strings.Index(folded, q.literal)
 	if literal >= 0 && (len(q.Phrase) > 1 || coverage == 0) {
 		start, end, coverage = literal, literal+len(q.literal), 1
+	}
+	if piece != none && coverage < 0.5 {
+		start = memory.CharStart(text, piece)
+		end = memory.CharStart(text, start+pieceBytes)
 	}
 	p := Passage{Text: text, Whole: true, Coverage: coverage, Literal: literal >= 0}
 	if len(text) <= passageBytes*3/2 {

@@ -1,9 +1,11 @@
 package recall
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unicode/utf8"
 
 	"github.com/lore/lore/internal/memory"
@@ -24,9 +26,21 @@ type Query struct {
 	Keywords []string
 	// Any is the keywords and the other spellings of identifiers.
 	Any []string
+	// Compounds are the terms, in order, of each identifier or path that has several.
+	Compounds [][]string
+	// AsksWhen is set if the answer is a time.
+	AsksWhen bool
+	// Periods are the times that it names, and Calendar the keywords that name them.
+	// Only ParseAt finds them.
+	Periods  []Period
+	Calendar []string
 
 	literal string
 }
+
+var asksWhen = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^((since|until) )?when\b|^how long\b|\b(what|which) (time|day|date|week|month|year)\b`)
+})
 
 // Parse reads a query.
 func Parse(text string) Query {
@@ -41,6 +55,26 @@ func Parse(text string) Query {
 	return q
 }
 
+// ParseAt also reads what a search of conversations needs. Words such as "yesterday" go by now.
+func ParseAt(text string, now time.Time) Query {
+	const maxCompounds = 6
+	q, analyzer := Parse(text), new(Analyzer)
+	q.AsksWhen = asksWhen().MatchString(q.literal)
+	periods, rest := periodsIn(q.literal, now)
+	if q.Periods = periods; periods != nil {
+		others, _ := analyzer.analyze(rest)
+		q.Calendar = distinct(nil, q.Keywords, func(term string) bool { return !slices.Contains(others, term) })
+	}
+	for word := range strings.FieldsSeq(text[:min(len(text), maxQueryBytes)]) {
+		terms, _ := analyzer.analyze(word)
+		telling := distinct(nil, terms, func(term string) bool { return slices.Contains(q.Keywords, term) && !slices.Contains(q.Calendar, term) })
+		if len(telling) > 1 && len(terms) < len(q.Phrase) && len(q.Compounds) < maxCompounds {
+			q.Compounds = append(q.Compounds, terms)
+		}
+	}
+	return q
+}
+
 // BearsOn reports whether a text is clearly about what the query is: it has all of the
 // keywords, or two that are a third of them, or five, since a long query is about many things.
 func (q Query) BearsOn(text string) bool {
@@ -52,6 +86,11 @@ func (q Query) BearsOn(text string) bool {
 		}
 	}
 	return shared >= 5 || shared >= max(1, min(2, len(q.Keywords))) && 3*shared >= len(q.Keywords)
+}
+
+// In reports whether a text has the query's terms, in order.
+func (q Query) In(text string) bool {
+	return strings.Contains(" "+new(Analyzer).Index(text)+" ", " "+strings.Join(q.Phrase, " ")+" ")
 }
 
 func distinct(list, terms []string, keep func(string) bool) []string {

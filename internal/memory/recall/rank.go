@@ -2,84 +2,89 @@ package recall
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 )
 
-// A Scope is where to search.
-type Scope string
-
-// The scopes.
-const (
-	All       Scope = "all"       // the project, the person's own facts, and what other projects lend
-	Session   Scope = "session"   // one conversation, with its forks and sub-agents
-	Project   Scope = "project"   // the project alone
-	Knowledge Scope = "knowledge" // facts, entities and lat.md
-	Messages  Scope = "messages"  // events
-)
-
-// Scopes lists the scopes.
-var Scopes = []Scope{All, Session, Project, Knowledge, Messages}
-
-// ParseScope reads a scope's name. The empty name is All.
-func ParseScope(name string) (Scope, error) {
-	scope := Scope(cmp.Or(strings.ToLower(strings.TrimSpace(name)), string(All)))
-	if !slices.Contains(Scopes, scope) {
-		return "", fmt.Errorf("unknown scope %q: use all, session, project, knowledge or messages", name)
-	}
-	return scope, nil
+// A Match is how well an index holds something to answer a query.
+type Match struct {
+	// Words is about the share of the query's words that it has, and Similarity how like
+	// the query its meaning is. Both go from 0 to about 1.
+	Words, Similarity float64
+	// Score is the two together, with whatever else the index knows.
+	Score float64
+	// Start is the byte at which the piece with that meaning starts.
+	Start int
 }
+
+// Blend is what similarity counts beside words.
+const Blend = 0.8
+
+// Degrees of similarity.
+const (
+	Faint   = 0.1  // below it, a text is as good as unrelated
+	Related = 0.25 // it is about the same things
+	Close   = 0.4  // it may be the answer, with no word in common
+)
 
 // The weights of what a search finds by another way than the query's own words.
 const (
 	AliasWeight    = 0.9
 	RelationWeight = 0.4
+	FormerWeight   = 0.7
 	LoanWeight     = 0.6
+)
+
+const (
+	literalBonus   = 0.3
+	outdatedWeight = 0.6
+	// enough is the evidence that makes a result an answer.
+	enough = 0.3
+	// A result with less than this share of the best one's score is left out.
+	tail = 0.2
 )
 
 // A Ranking merges what several searches found. The zero value is ready.
 type Ranking struct {
 	results []Result
-	seen    map[[2]string]bool // by the query and the id
-	// ceiling is the lowest score of the project's own facts that clearly bear on a query.
+	// ceiling, unless it is 0, is the lowest score of the project's own facts that clearly bear on a query.
 	ceiling float64
 }
 
-// Add takes what one search for a query found, best first. Strictness, from 0 to 1,
-// is how much that search demanded. The indexes' own scores do not compare, so only
-// their order is used. Loans come last, and stay below the project's own answers.
-func (k *Ranking) Add(q Query, found []Result, strictness, weight float64) {
-	if k.seen == nil {
-		k.seen, k.ceiling = map[[2]string]bool{}, math.Inf(1)
-	}
-	for rank, r := range found {
-		key := [2]string{q.literal, r.ID}
-		if k.seen[key] {
-			continue
+// Add takes what one search for a query found. Loans come last, and stay below the
+// project's own answers.
+func (k *Ranking) Add(q Query, found []Result, weight float64) {
+	for _, r := range found {
+		piece := none
+		if r.Match.Similarity >= Related {
+			piece = r.Match.Start
 		}
-		k.seen[key] = true
-		p := q.Passage(strings.TrimPrefix(r.Text, r.label))
+		p := q.passage(strings.TrimPrefix(r.Text, r.label), piece)
 		r.Text, r.Offset, r.Partial = r.label+strings.Clone(p.Text), p.Offset, !p.Whole
-		r.Score = 0.3*strictness + 0.3*p.Coverage + 0.2*5/float64(5+rank) + r.prior
-		if p.Literal {
-			r.Score += 0.2
+		r.Score, r.good = r.Match.Score, r.Match.Words+r.Match.Similarity >= enough
+		if !p.Whole && piece == none {
+			r.Score *= 0.7 + 0.3*min(1, p.Coverage/r.Match.Words) // its words may lie far apart
 		}
-		if r.Score *= weight; r.label != "" {
+		if p.Literal {
+			r.Score, r.good = r.Score+literalBonus, true
+		}
+		if r.Score *= weight * (1 + r.prior); r.Outdated {
+			r.Score *= outdatedWeight
+		}
+		if r.label != "" && k.ceiling > 0 {
 			r.Score = min(r.Score, k.ceiling-0.001)
 		} else if r.Kind == "fact" && weight == 1 && q.BearsOn(p.Text) {
-			k.ceiling = min(k.ceiling, r.Score)
+			k.ceiling = min(cmp.Or(k.ceiling, r.Score), r.Score)
 		}
-		r.Score = math.Round(r.Score*1000) / 1000
 		k.results = append(k.results, r)
 	}
 }
 
 // AddNamed takes an entity that the query names, and perhaps is nothing but a name of.
 func (k *Ranking) AddNamed(r Result, exactly bool) {
-	if r.Score = 0.75; exactly {
-		r.Score = 1.1
+	if r.Score, r.good = 0.9, true; exactly {
+		r.Score = 4
 	}
 	if r.Partial = len(r.Text) > passageBytes; r.Partial {
 		r.Text = r.Text[:strings.LastIndexByte(r.Text[:passageBytes], '\n')+1] + "…"
@@ -87,16 +92,40 @@ func (k *Ranking) AddNamed(r Result, exactly bool) {
 	k.results = append(k.results, r)
 }
 
-// Best returns the best results, or all for a limit of 0. Of several of a kind with
-// the same text it keeps one.
+// Best returns the best results, or all for a limit of 0, and nothing if none is a good
+// answer. Of several of a kind with the same text it keeps one, and those that nearly
+// repeat a better one come last.
 func (k *Ranking) Best(limit int) []Result {
-	slices.SortStableFunc(k.results, func(a, b Result) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Seq, a.Seq)) })
-	best, seen := []Result{}, map[[2]string]bool{}
+	best := []Result{}
+	if !slices.ContainsFunc(k.results, func(r Result) bool { return r.good }) {
+		return best
+	}
+	sortByScore(k.results)
+	var repeats []Result
+	var shown copies
+	seen := map[[2]string]bool{}
 	for _, r := range k.results {
 		id, text := [2]string{"", r.ID}, [2]string{r.Kind, strings.TrimPrefix(r.Text, r.label)}
-		if !seen[id] && !seen[text] && (limit == 0 || len(best) < limit) {
-			best, seen[id], seen[text] = append(best, r), true, true
+		if limit > 0 && (len(best) == limit || r.Score < tail*k.results[0].Score && !r.good) {
+			break
+		} else if seen[id] || seen[text] {
+			continue
+		}
+		if seen[id], seen[text] = true, true; limit > 0 && shown.repeat(r.Kind, text[1]) {
+			repeats = append(repeats, r)
+		} else {
+			best = append(best, r)
 		}
 	}
-	return best
+	best = append(best, repeats...)
+	for i := range best {
+		if best[i].Score = math.Round(best[i].Score*1000) / 1000; i > 0 {
+			best[i].Score = min(best[i].Score, best[i-1].Score)
+		}
+	}
+	return best[:min(len(best), cmp.Or(limit, len(best)))]
+}
+
+func sortByScore(results []Result) {
+	slices.SortStableFunc(results, func(a, b Result) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Seq, a.Seq)) })
 }

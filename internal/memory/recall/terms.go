@@ -3,9 +3,12 @@
 package recall
 
 import (
+	"cmp"
+	_ "embed"
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -163,7 +166,7 @@ func (a *Analyzer) term(word string) string {
 		return unicode.ToLower(r)
 	}, norm.NFD.String(word))
 	if !strings.ContainsFunc(term, func(r rune) bool { return r < 'a' || r > 'z' }) {
-		env := snowballstem.NewEnv(term)
+		env := snowballstem.NewEnv(cmp.Or(baseForms()[term], term))
 		english.Stem(env)
 		term = env.Current()
 	}
@@ -173,3 +176,19 @@ func (a *Analyzer) term(word string) string {
 	a.known[word] = term
 	return term
 }
+
+// Each line is a word, and then its forms that a stemmer cannot tell.
+//
+//go:embed irregular.txt
+var irregular string
+
+var baseForms = sync.OnceValue(func() map[string]string {
+	base := map[string]string{}
+	for line := range strings.Lines(irregular) {
+		forms := strings.Fields(line)
+		for _, form := range forms[1:] {
+			base[form] = forms[0]
+		}
+	}
+	return base
+})

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/lore/lore/internal/memory"
 )
@@ -18,6 +19,11 @@ type audience struct {
 // audienceOf is an audience's name as SQL, for a table t of facts or audiences.
 func audienceOf(t string) string {
 	return t + `.scopes || ' ' || CASE WHEN ` + t + `.trust = 'normal' THEN '' ELSE ` + t + `.agent END`
+}
+
+// textAudienceOf is the same for a table of events, observations or audiences.
+func textAudienceOf(t string) string {
+	return fmt.Sprintf(`CASE WHEN %[1]s.private THEN 'private ' || %[1]s.trust || %[1]s.agent || ' ' WHEN %[1]s.trust <> 'normal' THEN 'held ' || %[1]s.agent || ' ' ELSE '' END || %[1]s.scopes`, t)
 }
 
 // audience returns the audience of a row that is about to be stored, and makes it known.
@@ -60,5 +66,12 @@ func (v View) LogTokens(ctx context.Context, r memory.Reader) (int64, error) {
 func (v View) factAudiences(ctx context.Context, r memory.Reader) ([]string, error) {
 	var a args
 	text := `SELECT ` + audienceOf("u") + ` FROM audiences u WHERE NOT u.private AND ` + a.seesText(r, "u")
+	return all(ctx, v, value[string], text, a...)
+}
+
+// textAudiences names the audiences whose events and observations the reader may see.
+func (v View) textAudiences(ctx context.Context, r memory.Reader) ([]string, error) {
+	var a args
+	text := `SELECT ` + textAudienceOf("u") + ` FROM audiences u WHERE ` + a.seesText(r, "u")
 	return all(ctx, v, value[string], text, a...)
 }

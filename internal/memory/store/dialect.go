@@ -15,14 +15,13 @@ var ErrUnavailable = errors.New("database unavailable")
 type dialect interface {
 	// line names the queue in which a project's writes wait for each other.
 	line(project string) string
-	// ranking returns a query for the num and score of the rows of a table t that
-	// match a search and a condition, and the arguments with which to run it once
-	// it has been completed. The lowest score is the best.
-	ranking(a *args, project string, s Search, table, t, where string) (text string, extra args)
-	// index makes a row of a table searchable, and unindex undoes that. The row is
-	// the one with the id.
-	index(ctx context.Context, tx *Tx, table, id, terms string) error
-	unindex(ctx context.Context, tx *Tx, table, id string) error
+	// matching returns a query for the num of each row of a source that has a match, and the
+	// arguments to add last. It may also give other projects' rows.
+	matching(a *args, project string, source Source, m match) (text string, extra args)
+	// index makes the row with an id searchable.
+	index(ctx context.Context, tx *Tx, source Source, id, terms string) error
+	// unindex undoes that for the rows that meet a condition with one argument.
+	unindex(ctx context.Context, tx *Tx, source Source, where, arg string) error
 	// columns returns a query for the name and type of each column of the table $1, as a Layout has them.
 	columns() string
 	scrub(ctx context.Context, s *Store) error
@@ -30,6 +29,12 @@ type dialect interface {
 	// lease returns a nil release if someone else has it. It calls lost if it ends early.
 	lease(ctx context.Context, name string, lost func()) (release func(), err error)
 	close() error
+}
+
+// A match is a phrase, in a row after some num. If there are further terms, the row has one of them too.
+type match struct {
+	phrase, anyOf []string
+	after         int64
 }
 
 // A querier runs a query. For each row it calls row, and scans into what that returns.

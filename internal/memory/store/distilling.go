@@ -31,15 +31,15 @@ func (tx *Tx) AddObservation(ctx context.Context, o memory.Observation, from int
 	if o.Generation > 0 {
 		checkpoint = "condensed"
 	}
-	_, err := one(ctx, tx.View, value[string], `
+	run, err := one(ctx, tx.View, func(r *memory.Run) []any { return []any{&r.Agent, &r.Private} }, `
 		UPDATE runs SET `+checkpoint+` = $3 WHERE id = $1 AND `+checkpoint+` = $2
-		AND EXISTS (SELECT 1 FROM events WHERE run_id = $1 AND seq = $3) RETURNING id`, o.RunID, from, o.LastSeq)
+		AND EXISTS (SELECT 1 FROM events WHERE run_id = $1 AND seq = $3) RETURNING agent, private`, o.RunID, from, o.LastSeq)
 	if errors.Is(err, memory.ErrNotFound) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	if _, err := tx.audience(ctx, o.ProjectID, "", memory.Normal, scopes, false); err != nil { // for the predicate to find the scopes
+	if _, err := tx.audience(ctx, o.ProjectID, run.Agent, trust, scopes, run.Private); err != nil {
 		return err
 	}
 	err = tx.exec(ctx, `
@@ -50,7 +50,7 @@ func (tx *Tx) AddObservation(ctx context.Context, o memory.Observation, from int
 	if err != nil {
 		return err
 	}
-	return tx.dialect.index(ctx, tx, "observations", o.ID, terms)
+	return tx.dialect.index(ctx, tx, Observations, o.ID, terms)
 }
 
 // FirstGeneration lists a run's observations on events after a seq, oldest first.
@@ -90,10 +90,10 @@ func (tx *Tx) Refine(ctx context.Context, id, author, text, terms string) error 
 	if err != nil || len(nums) == 0 {
 		return err
 	}
-	if err := tx.dialect.unindex(ctx, tx, "observations", id); err != nil {
+	if err := errors.Join(tx.unlist(ctx, tx.project, Observations, id), tx.disturbEmbedding(ctx, tx.project)); err != nil {
 		return err
 	}
-	return tx.dialect.index(ctx, tx, "observations", id, terms)
+	return tx.dialect.index(ctx, tx, Observations, id, terms)
 }
 
 // A Receipt is a batch that was submitted to a provider.

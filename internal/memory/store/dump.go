@@ -7,10 +7,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 )
 
 // dumped lists the tables that hold a project, each after those that it refers to.
-// Search indexes are rebuilt, and hot keys are volatile.
+// Search indexes and vectors are rebuilt, and hot keys are volatile.
 var dumped = []string{
 	"projects", "project_aliases", "agents", "keys", "audit", "scope_sets", "audiences",
 	"runs", "choices", "links", "plans", "plan_quotes", "events", "tombstones", "set_aside", "answers",
@@ -130,8 +131,8 @@ func (tx *Tx) Load(ctx context.Context, table string, row Row, terms func(string
 		switch value := row[name]; {
 		case table == "projects" && name == "indexed_seq":
 			marks = append(marks, "0")
-		case table == "projects" && name == "losses": // it must not go back
-			marks, updates = append(marks, a.add(value)), append(updates, "losses = projects.losses + excluded.losses + 1")
+		case table == "projects" && (name == "losses" || name == "erasures"): // they must not go back
+			marks, updates = append(marks, a.add(value)), append(updates, fmt.Sprintf("%[1]s = projects.%[1]s + excluded.%[1]s + 1", name))
 		default:
 			marks, updates = append(marks, a.add(value)), append(updates, name+" = excluded."+name)
 		}
@@ -143,12 +144,14 @@ func (tx *Tx) Load(ctx context.Context, table string, row Row, terms func(string
 		clash = ` ON CONFLICT DO NOTHING`
 	}
 	err := tx.exec(ctx, `INSERT INTO `+table+` (`+strings.Join(names, ", ")+`) VALUES (`+strings.Join(marks, ", ")+`)`+clash, a...)
-	if err != nil || table != "observations" {
+	if id, _ := row["id"].(string); err == nil && table == "projects" {
+		return tx.DropModels(ctx, id, "", tx.now.Add(time.Hour))
+	} else if err != nil || table != "observations" {
 		return err
 	}
 	id, _ := row["id"].(string)
 	text, _ := row["text"].(string)
-	return tx.dialect.index(ctx, tx, table, id, terms(text))
+	return tx.dialect.index(ctx, tx, Observations, id, terms(text))
 }
 
 // Copy writes a consistent copy of a SQLite database to a file that is new or empty.

@@ -34,7 +34,17 @@ type Erasure struct {
 
 // Erase begins an erasure in a project.
 func (tx *Tx) Erase(ctx context.Context, project string) (*Erasure, error) {
-	return &Erasure{tx: tx, project: project}, tx.countLoss(ctx, project)
+	return &Erasure{tx: tx, project: project}, errors.Join(tx.countLoss(ctx, project), tx.countErasure(ctx, project), tx.disturbEmbedding(ctx, project))
+}
+
+// countErasure tells every process to drop what it holds of the project's texts and vectors.
+func (tx *Tx) countErasure(ctx context.Context, project string) error {
+	return tx.exec(ctx, `UPDATE projects SET erasures = erasures + 1 WHERE id = $1`, project)
+}
+
+// unlist takes an event or an observation out of search.
+func (tx *Tx) unlist(ctx context.Context, project string, source Source, id string) error {
+	return errors.Join(tx.dialect.unindex(ctx, tx, source, `id = $1`, id), tx.unembed(ctx, project, source, id))
 }
 
 // each applies erase to every id that a query over the project ($1) returns.
@@ -92,6 +102,9 @@ func (e *Erasure) fact(ctx context.Context, id string) error {
 			return err
 		}
 	}
+	if err := e.tx.unembed(ctx, e.project, Facts, id); err != nil {
+		return err
+	}
 	err = e.steps(ctx, id,
 		`DELETE FROM conflicts WHERE project_id = $1 AND fact_id = $2`,
 		`DELETE FROM facts WHERE project_id = $1 AND id = $2`,
@@ -126,7 +139,7 @@ func (e *Erasure) event(ctx context.Context, id string) error {
 			return err
 		}
 	}
-	if err := e.tx.dialect.unindex(ctx, e.tx, "events", id); err != nil {
+	if err := e.tx.unlist(ctx, e.project, Events, id); err != nil {
 		return err
 	}
 	err = e.steps(ctx, id,
@@ -154,8 +167,10 @@ func (e *Erasure) state(ctx context.Context, key string) error {
 // that have others name one of them instead.
 func (e *Erasure) versions(ctx context.Context, fact, event string) error {
 	const others = `FROM fact_sources o WHERE o.project_id = $1 AND o.fact_id = $2 AND o.version = facts.version AND o.event_id <> $3`
+	const gone = `FROM facts WHERE project_id = $1 AND id = $2 AND NOT EXISTS (SELECT 1 ` + others + `)`
 	for _, text := range []string{
-		`DELETE FROM facts WHERE project_id = $1 AND id = $2 AND NOT EXISTS (SELECT 1 ` + others + `)`,
+		`DELETE FROM vectors INDEXED BY vectors_by_ref WHERE source = 'facts' AND ref IN (SELECT num ` + gone + `)`,
+		`DELETE ` + gone,
 		`UPDATE facts SET source_id = (SELECT min(o.event_id) ` + others + `) WHERE project_id = $1 AND id = $2 AND source_id = $3`,
 	} {
 		if err := e.tx.exec(ctx, text, e.project, fact, event); err != nil {
@@ -171,7 +186,7 @@ func (e *Erasure) versions(ctx context.Context, fact, event string) error {
 func (e *Erasure) Observation(ctx context.Context, id string) error {
 	e.Observations++
 	return e.each(ctx, func(ctx context.Context, id string) error {
-		if err := e.tx.dialect.unindex(ctx, e.tx, "observations", id); err != nil {
+		if err := e.tx.unlist(ctx, e.project, Observations, id); err != nil {
 			return err
 		}
 		return errors.Join(e.steps(ctx, id, `DELETE FROM observations WHERE project_id = $1 AND id = $2`), e.tx.voidPlansQuoting(ctx, memory.ObservationPrefix+id))
@@ -231,7 +246,7 @@ func (e *Erasure) Everything(ctx context.Context) error {
 	if err := e.each(ctx, e.event, `SELECT id FROM events WHERE project_id = $1`); err != nil {
 		return err
 	}
-	return errors.Join(e.tx.exec(ctx, `DELETE FROM traces WHERE project_id = $1`, e.project),
+	return errors.Join(e.tx.exec(ctx, `DELETE FROM traces WHERE project_id = $1`, e.project), e.tx.exec(ctx, `DELETE FROM vectors WHERE project_id = $1`, e.project),
 		e.tx.exec(ctx, `DELETE FROM relay_records WHERE project_id = $1`, e.project))
 }
 

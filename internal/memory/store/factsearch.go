@@ -3,41 +3,54 @@ package store
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"sync"
-
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/recall"
 	"github.com/lore/lore/internal/memory/store/lexicon"
+	"github.com/lore/lore/internal/memory/store/matrix"
 )
 
-// SearchFacts searches live facts, whatever session they came from, and fills in
-// their scores. A phrase is taken as all of its terms.
+// A Search is a search of facts.
+type Search struct {
+	Terms []string
+	// Also, if not empty, are terms of which a fact must hold one too.
+	Also []string
+	// Probe, unless it is nil, also finds facts by their meaning.
+	Probe *memory.Probe
+	// Former searches the words of the version that each fact has replaced.
+	Former bool
+	Limit  int // 0 for none
+}
+
+// A factHit is a row of facts that was found.
+type factHit struct {
+	row               int64
+	score, similarity float64
+}
+
+// SearchFacts searches live facts, whatever session they came from, and returns the best
+// first, with their scores.
 //
 // The predicate chooses the audiences that the index ranks, and is applied again
 // when the winners are loaded.
 func (v View) SearchFacts(ctx context.Context, r memory.Reader, s Search, f FactFilter) ([]memory.Fact, error) {
-	if len(s.Terms) == 0 {
-		return nil, nil
-	}
-	q := lexicon.Query{Terms: s.Terms, All: s.Need != AnyTerm, Also: s.Also}
+	q := lexicon.Query{Terms: s.Terms, Also: s.Also}
 	switch f {
 	case FactFilter{}:
 		q.Limit = s.Limit
 	case FactFilter{Fresh: true}:
 		q.Limit = 4 * s.Limit // few have faded
 	}
-	var hits []lexicon.Hit
+	var hits []factHit
 	for _, own := range eachProject(r) {
-		found, err := v.rank(ctx, own, q)
+		found, err := v.rankFacts(ctx, own, s, q)
 		if err != nil {
 			return nil, err
 		}
 		hits = append(hits, found...)
 	}
-	slices.SortStableFunc(hits, func(a, b lexicon.Hit) int { return cmp.Compare(b.Score, a.Score) })
+	slices.SortStableFunc(hits, func(a, b factHit) int { return cmp.Compare(b.score, a.score) })
 
 	var facts []memory.Fact
 	limit := cmp.Or(s.Limit, len(hits))
@@ -62,112 +75,45 @@ func eachProject(r memory.Reader) []memory.Reader {
 	return []memory.Reader{own, personal}
 }
 
-func (v View) factsAt(ctx context.Context, r memory.Reader, f FactFilter, hits []lexicon.Hit) (facts []memory.Fact, err error) {
-	type numbered struct {
-		memory.Fact
-		num int64
+// rankFacts adds what each fact has of the words to what it has of the meaning.
+func (v View) rankFacts(ctx context.Context, r memory.Reader, s Search, q lexicon.Query) (hits []factHit, err error) {
+	var near []matrix.Near
+	if s.Probe != nil {
+		near, err = v.nearest(ctx, r.Project, Facts, s.Probe, recall.Related, cmp.Or(s.Limit, nearTexts), gate{where: func(a *args) string {
+			return a.seesFact(r) + ` AND f.status = 'live' AND f.revision <= (SELECT shown FROM embeddings WHERE project_id = ` + a.add(r.Project) + ` AND model = ` + a.add(s.Probe.Model) + `)`
+		}})
 	}
-	nums, found := make([]int64, len(hits)), make(map[int64]memory.Fact, len(hits))
+	place := map[int64]int{}
+	for i, n := range near {
+		similarity := s.Probe.Similarity(n.Cosine)
+		hits, place[n.Ref] = append(hits, factHit{n.Ref, recall.Blend * similarity, similarity}), i
+	}
+	if err != nil || len(q.Terms) == 0 {
+		return hits, err
+	}
+	worded, err := v.rank(ctx, r, q, s.Former)
+	for _, hit := range worded {
+		if i, ok := place[hit.Row]; ok {
+			hits[i].score += hit.Score
+		} else {
+			hits = append(hits, factHit{row: hit.Row, score: hit.Score})
+		}
+	}
+	return hits, err
+}
+
+func (v View) factsAt(ctx context.Context, r memory.Reader, f FactFilter, hits []factHit) (facts []memory.Fact, err error) {
+	nums := make([]int64, len(hits))
 	for i, hit := range hits {
-		nums[i] = hit.Row
+		nums[i] = hit.row
 	}
 	var a args
-	text := `SELECT ` + factColumns + `, f.num FROM facts f NOT INDEXED WHERE ` + among(&a, "f.num", nums) + ` AND +` + a.seesFact(r) + f.where(&a)
-	err = each(ctx, v, func(n *numbered) []any { return append(factFields(&n.Fact), &n.num) }, func(n numbered) { found[n.num] = n.Fact }, text, a...)
+	found, err := byNum(ctx, v, factFields, `SELECT `+factColumns+`, f.num FROM facts f NOT INDEXED WHERE `+among(&a, "f.num", nums)+` AND +`+a.seesFact(r)+f.where(&a), &a)
 	for _, hit := range hits {
-		if fact, ok := found[hit.Row]; ok {
-			fact.Score = hit.Score
+		if fact, ok := found[hit.row]; ok {
+			fact.Score, fact.Similarity = hit.score, hit.similarity
 			facts = append(facts, fact)
 		}
 	}
 	return facts, err
-}
-
-// lexicons holds the indexes of the projects that were searched last.
-type lexicons struct {
-	*lru.Cache[string, *followed]
-}
-
-func newLexicons() *lexicons {
-	cache, _ := lru.New[string, *followed](64) // the size is valid
-	return &lexicons{cache}
-}
-
-// A followed index is brought up to date by whoever searches it. It can answer for
-// the revisions from base on, for as long as the project counts no loss.
-type followed struct {
-	sync.RWMutex
-	index                  *lexicon.Index // nil until it is built
-	base, revision, losses int64
-}
-
-func (v View) rank(ctx context.Context, r memory.Reader, q lexicon.Query) ([]lexicon.Hit, error) {
-	if v.lexicons == nil {
-		return nil, errors.New("facts cannot be searched inside a write")
-	}
-	now, err := v.Revision(ctx, r)
-	if err != nil || now.Project == 0 {
-		return nil, err
-	}
-	if q.Audiences, err = v.factAudiences(ctx, r); err != nil {
-		return nil, err
-	}
-	if q.Hidden, err = v.hiddenRevisions(ctx, r); err != nil {
-		return nil, err
-	}
-	q.Revision, q.Worktree = now.Project, r.Dir
-	v.lexicons.ContainsOrAdd(r.Project, new(followed))
-	f, ok := v.lexicons.Get(r.Project)
-	if !ok {
-		f = new(followed)
-	}
-	f.RLock()
-	if f.index != nil && f.losses == now.Losses && f.base <= now.Project && now.Project <= f.revision {
-		defer f.RUnlock()
-		return f.index.Search(q), nil
-	}
-	f.RUnlock()
-
-	// The connection is always taken before the lock, so neither waits for the other.
-	var hits []lexicon.Hit
-	err = v.Snapshot(ctx, func(ctx context.Context, v View) error {
-		if now, err = v.Revision(ctx, r); err != nil {
-			return err
-		}
-		f.Lock()
-		defer f.Unlock()
-		index, err := f.at(ctx, v, r.Project, now)
-		if q.Revision = now.Project; err == nil {
-			hits = index.Search(q)
-		}
-		return err
-	})
-	return hits, err
-}
-
-// at returns an index that can answer for a snapshot.
-func (f *followed) at(ctx context.Context, v View, project string, now memory.Revision) (*lexicon.Index, error) {
-	load := func(index *lexicon.Index, statuses string, after int64) error {
-		return each(ctx, v, func(d *lexicon.Version) []any {
-			return []any{&d.Row, &d.ID, &d.Revision, &d.Audience, &d.Worktree, &d.Terms}
-		}, index.Add, `
-			SELECT f.num, f.id, f.revision, `+audienceOf("f")+`, f.worktree, f.terms FROM facts f
-			WHERE f.project_id = $1 AND f.revision > $2 AND f.status IN (`+statuses+`) ORDER BY f.revision`, tenant(project), after)
-	}
-	overtaken := f.index != nil && (now.Losses < f.losses || now.Project < f.base)
-	if f.index != nil && !overtaken && now.Losses == f.losses && !f.index.Bloated() {
-		index := f.index
-		if err := load(index, `'live', 'superseded'`, f.revision); err != nil {
-			f.index = nil
-			return nil, err
-		}
-		f.revision = max(f.revision, now.Project)
-		return index, nil
-	}
-	index := new(lexicon.Index)
-	err := load(index, `'live'`, 0)
-	if err == nil && !overtaken {
-		f.index, f.base, f.revision, f.losses = index, now.Project, now.Project, now.Losses
-	}
-	return index, err
 }

@@ -55,6 +55,8 @@ type postgres struct {
 	*leases
 	config *pgconn.Config
 	role   string // that connections change to, as SQL; empty if they stay who they are
+	// pgvector is the schema of that extension, as SQL, if it can be used.
+	pgvector string
 
 	stop    context.CancelFunc
 	tending sync.WaitGroup
@@ -77,7 +79,7 @@ func OpenPostgres(ctx context.Context, url string) (*Store, error) {
 	}
 	p.leases = newLeases(&pgConn{server: p, settings: leaseSettings, patience: leaseTime - 2*heartbeat})
 	s.readers = p.pool(maxReaders, readerSettings, readPatience)
-	s.View = View{s.readers, p, newLexicons()}
+	s.View = View{s.readers, p, newIndexes()}
 	s.rights = &sharedRights{next: map[any]*flight{}}
 	s.writer = newWriter(p, p.pool(postgresWriters, writerSettings, writePatience), s.rights)
 	ctx, p.stop = context.WithCancel(context.WithoutCancel(ctx))
@@ -121,7 +123,7 @@ func (*postgres) columns() string {
 // scrub frees the space of erased rows, and takes their terms out of the indexes.
 // Postgres does not overwrite it, and keeps its write-ahead log as it was set up to.
 func (p *postgres) scrub(ctx context.Context, _ *Store) error {
-	return p.maintain(ctx, `VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF) events, events_search, facts, conflicts, states, hot_states, observations, observations_search, plans, runs, traces`)
+	return p.maintain(ctx, `VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF) events, events_search, facts, conflicts, states, hot_states, observations, observations_search, vectors, plans, runs, traces`)
 }
 
 // checkpoint leaves single facts to autovacuum.

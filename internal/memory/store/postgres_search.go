@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -29,9 +28,7 @@ const (
 // the search tables show just the rows that match it.
 type sought string
 
-// Marks are lexemes that no term can be.
-const splitMark = `'+'` // the text has other rows
-
+// projectMark is a lexeme that no term can be.
 func projectMark(project string) string { return `'@` + memory.HashOf(project).Handle() + `'` }
 
 // lexemes splits terms as SQLite's ascii tokenizer does. What is left needs no escaping.
@@ -64,15 +61,12 @@ func vector(words []string) (text []byte, n int) {
 	return text, n
 }
 
-func (*postgres) index(ctx context.Context, tx *Tx, table, id, terms string) error {
+func (*postgres) index(ctx context.Context, tx *Tx, source Source, id, terms string) error {
 	words := lexemes(terms)
 	for part, start := 0, 0; start < len(words); part++ {
 		text, n := vector(words[start:])
-		if text = append(text, projectMark(tx.project)...); n < len(words) {
-			text = append(text, " "+splitMark...)
-		}
-		err := tx.exec(ctx, `INSERT INTO `+table+`_search (num, part, project_id, length, terms) SELECT num, $2, project_id, $3, $4 FROM `+table+` WHERE id = $1`,
-			id, part, len(words), string(text))
+		text = append(text, projectMark(tx.project)...)
+		err := tx.exec(ctx, fmt.Sprintf(`INSERT INTO %[1]s_search (num, part, project_id, terms) SELECT num, $2, project_id, $3 FROM %[1]s WHERE id = $1`, source), id, part, string(text))
 		if err != nil || start+n == len(words) {
 			return err
 		}
@@ -81,45 +75,23 @@ func (*postgres) index(ctx context.Context, tx *Tx, table, id, terms string) err
 	return nil
 }
 
-func (*postgres) unindex(ctx context.Context, tx *Tx, table, id string) error {
+func (*postgres) unindex(ctx context.Context, tx *Tx, source Source, where, arg string) error {
 	const anything = sought(`!'-'`)
-	return tx.exec(ctx, `DELETE FROM `+table+`_search WHERE num = (SELECT num FROM `+table+` WHERE id = $1)`, id, anything)
+	return tx.exec(ctx, fmt.Sprintf(`DELETE FROM %[1]s_search WHERE num = ANY (ARRAY(SELECT num FROM %[1]s WHERE %[2]s))`, source, where), arg, anything)
 }
 
-// ranking scores by BM25, with the statistics of the rows that match and may be read.
-func (*postgres) ranking(a *args, project string, s Search, table, t, where string) (string, args) {
-	words := lexemes(strings.Join(s.Terms, " "))
-	distinct := slices.Compact(slices.Sorted(slices.Values(words)))
-	join := func(words []string, operator string) string {
+func (*postgres) matching(a *args, project string, source Source, m match) (string, args) {
+	join := func(terms []string, operator string) string {
+		words := lexemes(strings.Join(terms, " "))
+		if len(words) == 0 {
+			return `'-'`
+		}
 		return `('` + strings.Join(words, `' `+operator+` '`) + `')`
 	}
-	query, needed := join(distinct, "|"), len(distinct)
-	switch {
-	case len(words) == 0:
-		query, distinct = `'-'`, []string{"-"}
-	case s.Need == Phrase:
-		query, needed = join(words, "<->"), 1
-	case s.Need == AllTerms:
-		query = `(` + join(distinct, "&") + ` | ` + splitMark + ` & ` + query + `)`
-	default:
-		needed = 1
+	query := projectMark(project) + ` & ` + join(m.phrase, "<->")
+	if len(m.anyOf) > 0 {
+		query += ` & ` + join(m.anyOf, "|")
 	}
-	if also := lexemes(strings.Join(s.Also, " ")); len(also) > 0 {
-		query, distinct = query+` & `+join(also, "|"), append(distinct, also...)
-	}
-	size := `SELECT count(*) FROM observations WHERE project_id = `
-	if table == "events" {
-		size = `SELECT last_seq FROM projects WHERE id = `
-	}
-	return fmt.Sprintf(`WITH hits AS MATERIALIZED (
-			SELECT num, length, ts_filter(setweight(terms, 'A', (SELECT %[4]s::text[])), '{a}') AS terms FROM %[1]s_search
-		), counts AS (
-			SELECT h.num, h.length, u.lexeme, sum(cardinality(u.positions))::float8 AS repeats
-			FROM hits h, LATERAL (SELECT FROM %[1]s %[2]s WHERE %[2]s.num = h.num AND %[3]s OFFSET 0) seen, unnest(h.terms) u GROUP BY h.num, h.length, u.lexeme
-		), weights AS (
-			SELECT num, ln(1 + (%[5]s)::float8 / count(*) OVER (PARTITION BY lexeme)) * repeats / (repeats + 0.3 + 0.9 * length::float8 / avg(length::float8) OVER ()) AS weight FROM counts
-		)
-		SELECT num, -sum(weight) AS score FROM weights GROUP BY num HAVING count(*) >= %[6]s`,
-		table, t, strings.Replace(where, t+".project_id", "+"+t+".project_id", 1), a.add(arrayOf(distinct)), size+a.add(project), a.add(needed),
-	), args{sought(projectMark(project) + ` & ` + query)}
+	// The sum keeps the primary key out of the plan, which would have every row tried.
+	return fmt.Sprintf(`SELECT DISTINCT num + 0 AS num FROM %s_search WHERE num + 0 > %s AND project_id = %s`, source, a.add(m.after), a.add(tenant(project))), args{sought(query)}
 }

@@ -30,6 +30,9 @@ func (p *postgres) setUp(ctx context.Context) error {
 	if err := migratePostgres(ctx, c); err != nil {
 		return err
 	}
+	if p.pgvector, err = adoptPgvector(ctx, c, role); err != nil {
+		return err
+	}
 	exposed, err := all(ctx, View{on: c}, value[string], `SELECT relname FROM pg_class WHERE relnamespace = 'lore'::regnamespace AND relkind = 'r'
 		AND relname <> ALL ($1::name[]) AND NOT row_security_active(oid) ORDER BY relname`, arrayOf(openTables))
 	if err != nil {

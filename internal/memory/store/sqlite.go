@@ -19,29 +19,28 @@ type sqliteFile struct {
 // line puts all writes in one, since the file has one lock.
 func (sqliteFile) line(string) string { return "" }
 
-func (sqliteFile) ranking(a *args, _ string, s Search, table, t, where string) (string, args) {
+func (sqliteFile) matching(a *args, _ string, source Source, m match) (string, args) {
 	// Every term is quoted, so that none is ever read as query syntax.
-	join := func(terms []string, need Need) string {
+	join := func(terms []string, operator string) string {
 		quoted := make([]string, len(terms))
 		for i, term := range terms {
 			quoted[i] = `"` + strings.ReplaceAll(term, `"`, `""`) + `"`
 		}
-		return `(` + strings.Join(quoted, [...]string{Phrase: " + ", AllTerms: " AND ", AnyTerm: " OR "}[need]) + `)`
+		return `(` + strings.Join(quoted, operator) + `)`
 	}
-	match := join(s.Terms, s.Need)
-	if len(s.Also) > 0 {
-		match += " AND " + join(s.Also, AnyTerm)
+	query := join(m.phrase, " + ")
+	if len(m.anyOf) > 0 {
+		query += " AND " + join(m.anyOf, " OR ")
 	}
-	return fmt.Sprintf(`SELECT %[2]s.num, bm25(%[1]s_search) AS score FROM %[1]s_search CROSS JOIN %[1]s %[2]s ON %[2]s.num = %[1]s_search.rowid
-		WHERE %[1]s_search MATCH %[3]s AND %[4]s`, table, t, a.add(match), where), nil
+	return fmt.Sprintf(`SELECT rowid AS num FROM %[1]s_search WHERE %[1]s_search MATCH %[2]s AND rowid > %[3]s`, source, a.add(query), a.add(m.after)), nil
 }
 
-func (sqliteFile) index(ctx context.Context, tx *Tx, table, id, terms string) error {
-	return tx.exec(ctx, `INSERT INTO `+table+`_search (rowid, terms) VALUES ((SELECT num FROM `+table+` WHERE id = $1), $2)`, id, terms)
+func (sqliteFile) index(ctx context.Context, tx *Tx, source Source, id, terms string) error {
+	return tx.exec(ctx, fmt.Sprintf(`INSERT INTO %[1]s_search (rowid, terms) VALUES ((SELECT num FROM %[1]s WHERE id = $1), $2)`, source), id, terms)
 }
 
-func (sqliteFile) unindex(ctx context.Context, tx *Tx, table, id string) error {
-	return tx.exec(ctx, `DELETE FROM `+table+`_search WHERE rowid IN (SELECT num FROM `+table+` WHERE id = $1)`, id)
+func (sqliteFile) unindex(ctx context.Context, tx *Tx, source Source, where, arg string) error {
+	return tx.exec(ctx, fmt.Sprintf(`DELETE FROM %[1]s_search WHERE rowid IN (SELECT num FROM %[1]s WHERE %[2]s)`, source, where), arg)
 }
 
 func (f sqliteFile) scrub(ctx context.Context, s *Store) error {

@@ -56,9 +56,9 @@ func (s *Store) Checkpoint(ctx context.Context) error { return s.dialect.checkpo
 // A View reads: the committed state when it is a Store's, one moment of it in a
 // Snapshot, and the transaction's own when it is a Tx's.
 type View struct {
-	on       querier
-	dialect  dialect
-	lexicons *lexicons // nil in a Tx, whose facts may never be committed
+	on      querier
+	dialect dialect
+	indexes *indexes // nil in a Tx, whose rows may never be committed
 }
 
 // Snapshot calls read with a View in which no write is seen to happen. It holds a
@@ -74,7 +74,7 @@ func (v View) Snapshot(ctx context.Context, read func(context.Context, View) err
 		if err := c.beginRead(ctx); err != nil {
 			return err
 		}
-		err := read(ctx, View{c, v.dialect, v.lexicons})
+		err := read(ctx, View{c, v.dialect, v.indexes})
 		return cmp.Or(err, c.rollback(ctx))
 	})
 }

@@ -15,6 +15,8 @@ const (
 	Extracting Work = "extracted"
 	Indexing   Work = "indexed"
 	Distilling Work = "distilled"
+	// Embedded has its checkpoints in an Embedding.
+	Embedded Work = "embedded"
 )
 
 func (w Work) checkpoint() string { return string(w) + "_seq" }

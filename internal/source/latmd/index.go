@@ -1,6 +1,8 @@
 package latmd
 
 import (
+	"encoding/binary"
+	"iter"
 	"path"
 	"strings"
 
@@ -15,6 +17,7 @@ type Index struct {
 
 	files    map[string]*file // by path
 	sections []Section
+	byRef    map[int64]int
 	lexicon  lexicon.Index
 }
 
@@ -22,19 +25,56 @@ type Index struct {
 func (x *Index) Count() (files, sections int) { return len(x.files), len(x.sections) }
 
 func (x *Index) add(f *file) {
+	if x.byRef == nil {
+		x.byRef = map[int64]int{}
+	}
 	for i, s := range f.sections {
 		// Two files may differ only in their extension's case, so the path is part of the id.
 		x.lexicon.Add(lexicon.Version{Row: int64(len(x.sections)), ID: f.path + s.ID, Terms: f.terms[i]})
+		if s.Ref = refOf(s.Text); s.Text != "" {
+			x.byRef[s.Ref] = len(x.sections)
+		}
 		x.sections = append(x.sections, s)
 	}
 }
 
-// Search returns the sections with any or all of the terms in their text or their
-// id, best first. A limit of 0 is none.
-func (x *Index) Search(terms []string, all bool, limit int) (found []Section) {
-	for _, hit := range x.lexicon.Search(lexicon.Query{Audiences: []string{""}, Terms: terms, All: all, Limit: limit}) {
+func refOf(text string) int64 {
+	hash := memory.HashOf(text)
+	return int64(binary.BigEndian.Uint64(hash[:]) >> 1)
+}
+
+// All yields the sections that have text of their own, by their refs.
+func (x *Index) All() iter.Seq2[int64, Section] {
+	return func(yield func(int64, Section) bool) {
+		for i, s := range x.sections {
+			if at, ok := x.byRef[s.Ref]; ok && at == i && !yield(s.Ref, s) {
+				return
+			}
+		}
+	}
+}
+
+// Has reports whether some section has a ref.
+func (x *Index) Has(ref int64) bool {
+	_, ok := x.byRef[ref]
+	return ok
+}
+
+// At returns the section with a ref that the index has.
+func (x *Index) At(ref int64) Section { return x.sections[x.byRef[ref]] }
+
+// A Hit is a section that was found, with about the share of the terms that it has.
+type Hit struct {
+	Section
+	Score float64
+}
+
+// Search returns the sections with any of the terms in their text or their id, best
+// first. A limit of 0 is none.
+func (x *Index) Search(terms []string, limit int) (found []Hit) {
+	for _, hit := range x.lexicon.Search(lexicon.Query{Audiences: []string{""}, Terms: terms, Limit: limit}) {
 		if s := x.sections[hit.Row]; s.Text != "" {
-			found = append(found, s)
+			found = append(found, Hit{s, hit.Score})
 		}
 	}
 	return found

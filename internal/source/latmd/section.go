@@ -21,6 +21,8 @@ const maxHeading = 200
 
 // A Section is a heading and what stands under it.
 type Section struct {
+	// Ref is a hash of its Text, by which its vectors are stored.
+	Ref int64
 	// ID is the file and the headings that lead to the section, as a wiki link spells
 	// them: guides/setup#Install#Linux. The file's title is left out, so the first
 	// section has the file's name alone.

@@ -177,7 +177,7 @@ func (w tree) tells(a engine.Actor, want ...string) {
 	}
 	w.same("facts", listed, want)
 	query := strings.Join(append([]string{pnpm, redis, ci, curl, "yarn"}, want...), " ")
-	hits, err := w.Store.SearchFacts(w.t.Context(), a.Reader(), store.Search{Terms: recall.Parse(query).Any, Need: store.AnyTerm, Limit: max(1, len(want))}, store.FactFilter{})
+	hits, err := w.Store.SearchFacts(w.t.Context(), a.Reader(), store.Search{Terms: recall.Parse(query).Any, Limit: max(1, len(want))}, store.FactFilter{})
 	loretest.Must(w.t, err)
 	for _, f := range hits {
 		found = append(found, f.Content)

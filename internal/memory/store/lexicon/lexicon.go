@@ -107,28 +107,28 @@ func (x *Index) succeed(v Version, n, audience int32) {
 func (x *Index) Bloated() bool { return len(x.docs) > 2*x.current+1000 }
 
 // A Query is for the versions that were live at a revision and have one of the
-// audiences, and any or all of the terms.
+// audiences, and any of the terms.
 type Query struct {
 	Revision  int64
 	Audiences []string
 	Worktree  string
 	Hidden    []int64 // the revisions of versions to leave out
 	Terms     []string
-	All       bool
 	Also      []string // if there are any, a hit has one of them too
 	Limit     int      // 0 for none
 }
 
 // A Hit is a version that matches.
 type Hit struct {
-	Row   int64
+	Row int64
+	// Score is about the share of the query that it holds, where rare terms weigh more.
 	Score float64
 }
 
 // A tally is what a search knows of one version. Its length is 0 if it is out of sight.
 type tally struct {
-	score         float32
-	length, terms int32
+	score  float32
+	length int32
 }
 
 var tallies = sync.Pool{New: func() any { return new([]tally) }}
@@ -144,34 +144,33 @@ func (x *Index) Search(q Query) []Hit {
 	perTerm := float32(k1 * b * float64(docs) / float64(max(length, 1)))
 
 	terms := slices.Compact(slices.Sorted(slices.Values(q.Terms)))
+	var whole float64
 	for _, term := range terms {
-		list := x.postings[term]
-		if list == nil {
-			continue
-		}
+		list := cmp.Or(x.postings[term], new([]posting))
 		holders := 0
 		for _, p := range *list {
 			if seen[p.doc].length > 0 {
 				holders++
 			}
 		}
-		weight := float32((k1 + 1) * math.Log(1+(float64(docs-holders)+0.5)/(float64(holders)+0.5)))
+		rarity := math.Log(1 + (float64(docs-holders)+0.5)/(float64(holders)+0.5))
+		weight := float32((k1 + 1) * rarity)
+		whole += rarity
 		for _, p := range *list {
 			if t := &seen[p.doc]; t.length > 0 {
 				// The conversion keeps processors that fuse operations from rounding otherwise.
 				t.score += weight * float32(p.count) / (float32(p.count) + k1*(1-b) + float32(perTerm*float32(t.length)))
-				t.terms++
 			}
 		}
 	}
 	if len(q.Also) > 0 {
 		x.narrow(seen, q.Also)
 	}
-	needed := 1
-	if q.All {
-		needed = max(1, len(terms))
+	hits := x.best(seen, cmp.Or(q.Limit, len(x.docs)))
+	for i := range hits {
+		hits[i].Score /= whole
 	}
-	return x.best(seen, int32(needed), cmp.Or(q.Limit, len(x.docs)))
+	return hits
 }
 
 // look starts a tally for each version, and returns the number and total length of
@@ -209,12 +208,12 @@ func (x *Index) narrow(seen []tally, terms []string) {
 	}
 	for i := range seen {
 		if !keep[i] {
-			seen[i].terms = 0
+			seen[i].score = 0
 		}
 	}
 }
 
-func (x *Index) best(seen []tally, needed int32, limit int) (hits []Hit) {
+func (x *Index) best(seen []tally, limit int) (hits []Hit) {
 	var floor float32
 	trim := func() {
 		slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Compare(b.Score, a.Score) })
@@ -223,7 +222,7 @@ func (x *Index) best(seen []tally, needed int32, limit int) (hits []Hit) {
 		}
 	}
 	for i, t := range slices.Backward(seen) {
-		if t.terms >= needed && t.score > floor {
+		if t.score > floor {
 			if hits = append(hits, Hit{x.docs[i].row, float64(t.score)}); len(hits) >= 4*limit {
 				trim()
 			}

@@ -19,6 +19,7 @@ CREATE TABLE projects (
     revision      INTEGER NOT NULL DEFAULT 0, -- counts changes to facts
     examined      INTEGER NOT NULL DEFAULT 0, -- the revision up to which the worker model has read them
     losses        INTEGER NOT NULL DEFAULT 0, -- counts erasures, retirements and changes of access
+    erasures      INTEGER NOT NULL DEFAULT 0, -- counts only the first, which make searches start afresh
     policy        TEXT NOT NULL DEFAULT '',   -- JSON
     created_at    TEXT NOT NULL
 ) STRICT;
@@ -403,6 +404,7 @@ CREATE TABLE observations (
     text       TEXT NOT NULL
 ) STRICT;
 CREATE INDEX observations_by_run ON observations (run_id, generation, first_seq);
+CREATE INDEX observations_by_project ON observations (project_id, num);
 CREATE INDEX observations_by_digest ON observations (digest);
 CREATE INDEX observations_unrefined ON observations (time) WHERE refining = '';
 
@@ -418,6 +420,33 @@ CREATE TABLE batches (
 -- and keep no copy of the text.
 CREATE VIRTUAL TABLE events_search USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii');
 CREATE VIRTUAL TABLE observations_search USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii');
+
+-- The meaning of a passage, as one model has it.
+CREATE TABLE vectors (
+    num        INTEGER PRIMARY KEY AUTOINCREMENT,
+    project_id TEXT NOT NULL,
+    model      TEXT NOT NULL,
+    source     TEXT NOT NULL CHECK (source IN ('facts', 'events', 'observations', 'sections')),
+    ref        INTEGER NOT NULL, -- the num of a row there, or a hash of a section's text
+    start      INTEGER NOT NULL, -- where the passage starts, in bytes
+    code       BLOB NOT NULL -- a signed byte for each dimension
+) STRICT;
+CREATE INDEX vectors_by_model ON vectors (project_id, model, source, num);
+CREATE INDEX vectors_by_ref ON vectors (ref, source);
+
+-- How far each model's vectors have come.
+CREATE TABLE embeddings (
+    project_id TEXT NOT NULL REFERENCES projects,
+    model      TEXT NOT NULL,
+    version    INTEGER NOT NULL, -- counts its changes, and those of the texts
+    facts      INTEGER NOT NULL, -- a revision
+    notes      INTEGER NOT NULL, -- the num of an observation
+    prose      INTEGER NOT NULL, -- the seq of a message
+    output     INTEGER NOT NULL, -- the seq of a tool's call or result
+    shown      INTEGER NOT NULL, -- the revision up to which facts are found by their vectors
+    used_at    TEXT NOT NULL,
+    PRIMARY KEY (project_id, model)
+) STRICT, WITHOUT ROWID;
 
 -- One row per call to a model. It holds no text, and outlives what it was for.
 CREATE TABLE ledger (

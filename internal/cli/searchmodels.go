@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lore/lore/internal/config"
+	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/engine"
+	"github.com/lore/lore/internal/model/embed"
+	"github.com/lore/lore/internal/model/hub"
+)
+
+// searchModels is what `lore models` calls the embedder and the reranker together.
+const searchModels = "embeddings"
+
+func (a *app) userSettings() *config.Settings {
+	settings, _ := config.NewLoader(a.env).For("")
+	return settings
+}
+
+// announceDownload tells of what a server that starts now will fetch.
+func (a *app) announceDownload() {
+	if missing := engine.MissingModels(a.userSettings(), a.env); missing != nil && !a.env.Offline {
+		a.warnf("downloading the search models in the background: %s, to %s. LORE_OFFLINE=1 prevents that.", strings.Join(missing, " and "), a.env.ModelsDir)
+	}
+}
+
+func (a *app) pullSearchModels(ctx context.Context) error {
+	names := engine.SearchModels(a.userSettings())
+	if names == nil {
+		return errors.New("the settings use no search model on this machine; see search.semantic and search.rerank")
+	}
+	for _, name := range names {
+		bar := a.bar(name, 0, true)
+		err := embed.Pull(ctx, hub.FromEnv(os.Getenv), a.env.ModelsDir, name, func(done, total int64) {
+			bar.ChangeMax64(max(total, 1))
+			_ = bar.Set64(done)
+		})
+		if _ = bar.Finish(); err != nil {
+			return err
+		}
+	}
+	return a.print(map[string][]string{"models": names}, func(w io.Writer) {
+		fmt.Fprintf(w, "The search models are in %s: %s.\n", a.env.ModelsDir, strings.Join(names, " and "))
+	})
+}
+
+func (a *app) reindexCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "reindex", Short: "Rebuild the project's search index and vectors", Args: cobra.NoArgs,
+		Long: "It works until all is done. If it is interrupted, a server goes on from there.",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx := cmd.Context()
+			owner, err := a.open(ctx)
+			if err != nil {
+				return err
+			}
+			a.catchUp(ctx)
+			if err := a.engine.Reindex(ctx, owner); err != nil {
+				return err
+			}
+			stop := a.watch(ctx, "Embedding", func() (done, all int64, err error) { return a.engine.EmbeddingProgress(ctx, owner) })
+			a.engine.Sections(owner)
+			err = a.engine.Embed(ctx, owner.Project.ID, owner.Reader().Personal)
+			if stop(); err != nil {
+				return fmt.Errorf("the words are indexed, but not all of the vectors: %w", err)
+			}
+			p, err := a.engine.Progress(ctx, owner)
+			if err != nil {
+				return err
+			}
+			return a.print(map[string]any{"last_seq": p.LastSeq, "embedded_seq": p.EmbeddedSeq}, func(w io.Writer) {
+				fmt.Fprintf(w, "Indexed %s anew. Search is %s.\n", memory.OneLine(owner.Project.Name), describeSearch(p.Lexical))
+			})
+		},
+	}
+}
+
+func describeSearch(lexical string) string {
+	if lexical == "" {
+		return "by words and meaning"
+	}
+	return "by words alone: " + memory.OneLine(lexical)
+}

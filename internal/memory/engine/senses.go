@@ -1,0 +1,134 @@
+package engine
+
+import (
+	"cmp"
+	"sync"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/lore/lore/internal/config"
+	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/model/embed"
+	"github.com/lore/lore/internal/model/encoder"
+)
+
+// senses are the search models. Each is opened when it is first needed, and again when
+// the settings choose another.
+type senses struct {
+	env      config.Env
+	embedder opened[embed.Spec, *embed.Embedder]
+	reranker opened[string, *encoder.Model]
+	probes   *lru.Cache[[2]string, *memory.Probe]
+	probing  chan struct{} // bounds the questions that are being embedded
+	judging  chan struct{} // and those that are being reranked
+
+	// settled are the projects that had nothing to embed. The holder of that work uses it.
+	settled map[string]settled
+
+	mu      sync.Mutex
+	absence string    // why the models have not come, if they are being fetched
+	resting time.Time // until when no question waits for the embedder
+}
+
+func newSenses(env config.Env) *senses {
+	probes, _ := lru.New[[2]string, *memory.Probe](1024) // the size is valid
+	return &senses{env: env, probes: probes, settled: map[string]settled{}, probing: make(chan struct{}, 4), judging: make(chan struct{}, 2)}
+}
+
+type opened[K comparable, M interface{ Close() error }] struct {
+	mu    sync.Mutex
+	key   *K
+	model M
+}
+
+func (o *opened[K, M]) get(key K, open func() (M, error)) (M, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.key != nil && *o.key == key {
+		return o.model, nil
+	}
+	model, err := open()
+	if err == nil {
+		o.drop()
+		o.key, o.model = &key, model
+	}
+	return model, err
+}
+
+func (o *opened[K, M]) drop() {
+	if o.key != nil {
+		o.key, _ = nil, o.model.Close() // it only reads
+	}
+}
+
+func (o *opened[K, M]) close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.drop()
+}
+
+func (s *senses) open(spec embed.Spec) (*embed.Embedder, error) {
+	return s.embedder.get(spec, func() (*embed.Embedder, error) { return embed.Open(spec, s.env.ModelsDir) })
+}
+
+// SearchModels names the models that the settings want on this machine.
+func SearchModels(s *config.Settings) (names []string) {
+	if e := s.Search.Embeddings; s.Search.Semantic && e.URL == "" {
+		names = append(names, cmp.Or(e.Model, embed.DefaultModel))
+	}
+	if s.Search.Rerank {
+		names = append(names, cmp.Or(s.Search.Reranker, embed.DefaultReranker))
+	}
+	return names
+}
+
+// MissingModels names those of them that are not there.
+func MissingModels(s *config.Settings, env config.Env) (names []string) {
+	for _, name := range SearchModels(s) {
+		if _, whole := embed.Size(env.ModelsDir, name); !whole {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// PullCommand downloads the search models.
+const PullCommand = "lore models pull embeddings"
+
+// Fetching notes what has become of the download of the search models.
+func (e *Engine) Fetching(state string) {
+	e.senses.mu.Lock()
+	defer e.senses.mu.Unlock()
+	e.senses.absence = state
+}
+
+// embedderFor returns the model that searches a folder's project. If there is none, it says why.
+func (e *Engine) embedderFor(dir string) (spec embed.Spec, absence string) {
+	settings, _ := e.Settings.For(dir)
+	s, chosen := e.senses, settings.Search.Embeddings
+	spec = embed.Spec{Model: chosen.Model, URL: chosen.URL, Key: s.env.EmbeddingsAPIKey, QueryPrefix: chosen.QueryPrefix, PassagePrefix: chosen.PassagePrefix}
+	if !settings.Search.Semantic {
+		return spec, "search.semantic is off"
+	} else if spec.URL != "" {
+		return spec, ""
+	} else if _, whole := embed.Size(s.env.ModelsDir, cmp.Or(spec.Model, embed.DefaultModel)); whole {
+		return spec, ""
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return spec, cmp.Or(s.absence, "the search models are not installed; `"+PullCommand+"` fetches them")
+}
+
+// Lexical says why a folder's project is searched by words alone, if it is.
+func (e *Engine) Lexical(dir string) string {
+	_, absence := e.embedderFor(dir)
+	if absence == "" && e.embedderFails() {
+		return "the embedding model is failing"
+	}
+	return absence
+}
+
+func (e *Engine) embedderFails() bool {
+	return e.Health.Failing(Embedding) || e.Health.Failing(probing)
+}

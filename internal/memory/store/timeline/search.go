@@ -1,0 +1,221 @@
+package timeline
+
+import (
+	"math"
+	"slices"
+	"time"
+)
+
+// A Clue is one thing that a query says, such as a word.
+type Clue struct {
+	Holders Set
+	// Speakers are the messages of whoever has the word for a name.
+	Speakers Set
+	// Hint is set if an answer need not have it, as it need not spell out its own date.
+	Hint bool
+}
+
+// A Near is a turn whose meaning is like the query's, from 0 to 1.
+type Near struct {
+	Row        int64
+	Similarity float64
+}
+
+// A Query is all that is known of a question. Each part may be missing.
+type Query struct {
+	Clues []Clue
+	Near  []Near
+	// Blend is what similarity counts beside the clues.
+	Blend float64
+	// Phrase has the whole question, word for word.
+	Phrase Set
+	// Asking are the messages that ask something, and Dated, if the question is when
+	// something was, those that tell a time.
+	Asking, Dated Set
+	// Closeness tells how well a time fits the dates that the question names.
+	Closeness func(time.Time) float64
+	// Current are the runs of the conversation that asks.
+	Current []string
+	Limit   int // 0 for none
+}
+
+// What a turn gets of a clue that is only in its neighbours.
+const (
+	fromQuestion = 0.9 // the turn before, if that asks something
+	fromPrevious = 0.5
+	fromEarlier  = 0.4 // two turns before, which in a dialogue is the same speaker's
+	fromNext     = 0.35
+	fromLater    = 0.2
+	fromSitting  = 0.15
+)
+
+const hintWeight = 0.25
+
+// A tally is what a search knows of one turn.
+type tally struct {
+	words, meaning float32 // with its neighbours' share
+	similarity     float32 // its own
+	credit         float32 // of the clue in hand
+	clues          uint32  // a bit for each that it has itself
+	flags          flag
+}
+
+type flag uint8
+
+const (
+	inSight flag = 1 << iota
+	asking
+	dated
+	spokenByNamed
+	hasPhrase
+)
+
+type search struct {
+	Query
+	turns    []turn
+	tallies  []tally
+	sittings []float32 // what each gives its turns
+	touched  []int32   // the turns that have credit
+
+	visible, spoken int
+	named           bool // the question names a speaker
+	needed          int  // the clues that are no hints
+}
+
+// Search returns the best turns in sight.
+func (s Sight) Search(q Query) []Hit {
+	x := s.index
+	x.tallies = slices.Grow(x.tallies[:0], len(x.turns))[:len(x.turns)]
+	k := search{Query: q, turns: x.turns, tallies: x.tallies, sittings: make([]float32, x.sittings)}
+	for i := range x.turns {
+		if k.tallies[i] = (tally{}); s.sees(&x.turns[i]) {
+			if k.tallies[i].flags, k.visible = inSight, k.visible+1; x.turns[i].spoken {
+				k.spoken++
+			}
+		}
+	}
+	k.mark(q.Asking, asking)
+	k.mark(q.Dated, dated)
+	k.mark(q.Phrase, hasPhrase)
+	for i, weight := range k.weigh() {
+		k.follow(q.Clues[i].Holders, 1<<(i%32), weight)
+	}
+	for _, near := range q.Near {
+		if i, found := find(x.turns, near.Row); found && k.tallies[i].flags&inSight != 0 {
+			k.tallies[i].similarity = float32(near.Similarity)
+			k.spread(int32(i), float32(near.Similarity))
+		}
+	}
+	k.settle(func(t *tally) { t.meaning = t.credit })
+	return k.best(x.runs.chosen(q.Current))
+}
+
+func (k *search) mark(s Set, f flag) {
+	for _, i := range s {
+		k.tallies[i].flags |= f
+	}
+}
+
+func (k *search) count(s Set) (n int) {
+	for _, i := range s {
+		n += int(k.tallies[i].flags & inSight)
+	}
+	return n
+}
+
+// weigh returns the share of the question that each clue is. As in BM25, the rarer is
+// the weightier. A speaker's name is a hint, since people seldom say their own.
+func (k *search) weigh() []float32 {
+	weights, names, whole := make([]float32, len(k.Clues)), make([]bool, len(k.Clues)), float32(0)
+	for i, c := range k.Clues {
+		// Labels such as "Note:" look like names, but start few messages.
+		if said := k.count(c.Speakers); 20*said > k.spoken && said < k.spoken {
+			k.mark(c.Speakers, spokenByNamed)
+			names[i], k.named = true, true
+		} else if !c.Hint {
+			k.needed++
+		}
+	}
+	for i, c := range k.Clues {
+		holders := float64(k.count(c.Holders))
+		weights[i] = float32(math.Log(1 + (float64(k.visible)-holders+0.5)/(holders+0.5)))
+		if k.needed > 0 && (c.Hint || names[i]) {
+			weights[i] *= hintWeight
+		} else {
+			whole += weights[i]
+		}
+	}
+	for i := range weights {
+		weights[i] /= whole
+	}
+	return weights
+}
+
+// follow gives each turn the most that it gets of one clue, from itself or from others.
+func (k *search) follow(holders Set, bit uint32, weight float32) {
+	given := map[int32]bool{}
+	for last, n := int32(none), 0; n < len(holders); n++ {
+		i := holders[n]
+		if k.tallies[i].flags&inSight == 0 {
+			continue
+		}
+		k.tallies[i].clues |= bit
+		k.spread(i, k.turns[i].worth)
+		if sitting := k.turns[i].sitting; sitting != last && !given[sitting] {
+			given[sitting], last = true, sitting
+			k.sittings[sitting] += weight * fromSitting
+		}
+	}
+	k.settle(func(t *tally) { t.words += weight * max(0, t.credit-fromSitting) })
+}
+
+func (k *search) spread(i int32, amount float32) {
+	k.offer(i, amount)
+	onward := float32(fromPrevious)
+	if k.tallies[i].flags&asking != 0 {
+		onward = fromQuestion
+	}
+	if next := k.turns[i].after; k.offer(next, amount*onward) {
+		k.offer(k.turns[next].after, amount*fromEarlier)
+	}
+	if previous := k.turns[i].before; k.offer(previous, amount*fromNext) {
+		k.offer(k.turns[previous].before, amount*fromLater)
+	}
+}
+
+// offer reports whether there is such a turn.
+func (k *search) offer(i int32, amount float32) bool {
+	if i == none {
+		return false
+	}
+	if t := &k.tallies[i]; amount > t.credit {
+		if t.credit == 0 {
+			k.touched = append(k.touched, i)
+		}
+		t.credit = amount
+	}
+	return true
+}
+
+// settle books each turn's credit, and clears it.
+func (k *search) settle(book func(*tally)) {
+	for _, i := range k.touched {
+		book(&k.tallies[i])
+		k.tallies[i].credit = 0
+	}
+	k.touched = k.touched[:0]
+}
+
+// Meet reports whether some turn has all of the clues.
+func Meet(clues []Clue) bool {
+	if len(clues) == 0 {
+		return false
+	}
+	rarest := slices.MinFunc(clues, func(a, b Clue) int { return len(a.Holders) - len(b.Holders) })
+	return slices.ContainsFunc(rarest.Holders, func(i int32) bool {
+		return !slices.ContainsFunc(clues, func(c Clue) bool {
+			_, has := slices.BinarySearch(c.Holders, i)
+			return !has
+		})
+	})
+}

@@ -1,0 +1,110 @@
+package embed
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+const (
+	// maxInputs is how many texts go in one request.
+	maxInputs = 32
+	// maxDimensions is also the most that pgvector stores in a row.
+	maxDimensions = 4096
+	maxReply      = maxInputs * maxDimensions * 32
+)
+
+// ErrRefused means that an endpoint will not take a text, however often it is asked.
+var ErrRefused = errors.New("the text was refused")
+
+type endpoint struct {
+	Spec
+	client *http.Client
+}
+
+func newEndpoint(s Spec) endpoint {
+	// A redirect would take the key and the text where the user did not send them.
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return endpoint{s, &http.Client{Timeout: 2 * time.Minute, CheckRedirect: stay}}
+}
+
+func (e endpoint) embed(ctx context.Context, texts []string) (vectors [][]float32, err error) {
+	for some := range slices.Chunk(texts, maxInputs) {
+		got, err := e.post(ctx, some)
+		if err != nil {
+			return nil, fmt.Errorf("%s/embeddings: %w", e.URL, err)
+		}
+		vectors = append(vectors, got...)
+	}
+	return vectors, nil
+}
+
+func (e endpoint) post(ctx context.Context, texts []string) ([][]float32, error) {
+	body, _ := json.Marshal(map[string]any{"model": e.Model, "input": texts, "encoding_format": "float"})
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.URL+"/embeddings", bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	if request.Header.Set("Content-Type", "application/json"); e.Key != "" {
+		request.Header.Set("Authorization", "Bearer "+e.Key)
+	}
+	response, err := e.client.Do(request)
+	if err != nil {
+		return nil, errors.Unwrap(err) // without the URL, which the caller adds
+	}
+	defer response.Body.Close()
+	if body, err = io.ReadAll(io.LimitReader(response.Body, maxReply)); err != nil {
+		return nil, err
+	} else if response.StatusCode != http.StatusOK {
+		return nil, e.failure(response, body)
+	}
+	return vectorsIn(body, len(texts))
+}
+
+func (e endpoint) failure(response *http.Response, body []byte) error {
+	cause := gjson.GetBytes(body, "error.message").Str + gjson.GetBytes(body, "error").Str
+	if e.Key != "" {
+		cause = strings.ReplaceAll(cause, e.Key, "the key")
+	}
+	err := fmt.Errorf("%s %.200q", response.Status, cause)
+	// llama-server answers 500 to a text that is longer than its batch.
+	if code := response.StatusCode; code == http.StatusBadRequest || code == http.StatusRequestEntityTooLarge || strings.Contains(cause, "too large") {
+		return fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	return err
+}
+
+// vectorsIn goes by each vector's index, since the order of the list is not promised.
+func vectorsIn(body []byte, n int) ([][]float32, error) {
+	var reply struct {
+		Data []struct {
+			Index     int
+			Embedding []float32
+		}
+	}
+	if err := json.Unmarshal(body, &reply); err != nil {
+		return nil, fmt.Errorf("the reply is not a list of embeddings: %w", err)
+	} else if len(reply.Data) != n {
+		return nil, fmt.Errorf("the reply has %d embeddings for %d texts", len(reply.Data), n)
+	}
+	vectors := make([][]float32, n)
+	for _, d := range reply.Data {
+		switch size := len(d.Embedding); {
+		case d.Index < 0 || d.Index >= n || vectors[d.Index] != nil:
+			return nil, fmt.Errorf("the reply has the index %d twice, or out of range", d.Index)
+		case size == 0 || size > maxDimensions || size != len(reply.Data[0].Embedding):
+			return nil, fmt.Errorf("an embedding has %d dimensions; all must have the same, from 1 to %d", size, maxDimensions)
+		}
+		vectors[d.Index] = d.Embedding
+	}
+	return vectors, nil
+}
