@@ -1,7 +1,7 @@
 // Command recall measures search: what it finds in LoCoMo's conversations, and how
 // long it takes in a large project. It prints Markdown.
 //
-//	go run ./bench/recall [-models DIR] locomo.json [PI-SESSION.jsonl...]
+//	go run ./bench/recall [-models DIR] locomo.json
 package main
 
 import (
@@ -61,7 +61,7 @@ func run(ctx context.Context, o options, files []string) (err error) {
 	if err := b.quality(ctx, conversations); err != nil || !slices.Contains(o.parts, "speed") {
 		return err
 	}
-	return b.speed(ctx, conversations, files[1:])
+	return b.speed(ctx, conversations)
 }
 
 type bench struct {

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -34,12 +35,15 @@ func (a *app) catalog() catalog.Catalog {
 	return catalog.New(a.env, settings.Local)
 }
 
-// unused is the state of a download that the settings do not name.
-const unused llama.State = "unused"
+// The states of what llama-server does not run.
+const (
+	unused    llama.State = "unused"    // a download that the settings do not name
+	installed llama.State = "installed" // a model that runs inside the binary
+)
 
 func (a *app) listModels(models *llama.Supervisor, c catalog.Catalog) error {
 	status := models.Status()
-	rows := status.Models
+	rows := slices.Concat(status.Models, a.encoderRows())
 	for _, m := range c.Unused() {
 		rows = append(rows, llama.ModelStatus{Facts: llama.Facts{Name: m.Name, Label: m.Label()}, Source: m.Source(), State: unused, Size: plan.Bytes(m.Downloaded())})
 	}
@@ -91,32 +95,50 @@ func describeMemory(s llama.Status) string {
 	return text + "."
 }
 
-func (a *app) removeModels(names []string) error {
-	type removal struct {
-		Name  string     `json:"name"`
-		Freed plan.Bytes `json:"freed"`
-		model catalog.Model
+// A removal is one model that rm deletes.
+type removal struct {
+	Name   string     `json:"name"`
+	Freed  plan.Bytes `json:"freed"`
+	source string
+	remove func() error
+}
+
+func (a *app) removalsOf(name string) ([]removal, error) {
+	if isEncoder(name) {
+		return a.encoderRemovals(name), nil
 	}
+	m, err := a.catalog().Resolve(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case m.Repo == "":
+		return nil, fmt.Errorf("the model %s is at %s, which is not Lore's to delete", m.Name, m.Source())
+	case m.Downloaded() == 0:
+		return nil, nil
+	}
+	return []removal{{m.Name, plan.Bytes(m.Downloaded()), m.Source(), m.Remove}}, nil
+}
+
+func (a *app) removeModels(names []string) error {
 	var removals []removal
-	c, question := a.catalog(), "Delete"
 	for _, name := range names {
-		m, err := c.Resolve(name)
-		switch {
-		case err != nil:
+		some, err := a.removalsOf(name)
+		if err != nil {
 			return err
-		case m.Repo == "":
-			return fmt.Errorf("the model %s is at %s, which is not Lore's to delete", m.Name, m.Source())
-		case m.Downloaded() == 0:
-			return fmt.Errorf("the model %s is not downloaded", m.Name)
+		} else if some == nil {
+			return fmt.Errorf("the model %s is not downloaded", name)
 		}
-		removals = append(removals, removal{m.Name, plan.Bytes(m.Downloaded()), m})
-		question += fmt.Sprintf(" %s (%v),", m.Source(), plan.Bytes(m.Downloaded()))
+		removals = append(removals, some...)
+	}
+	question := "Delete"
+	for _, r := range removals {
+		question += fmt.Sprintf(" %s (%v),", r.source, r.Freed)
 	}
 	if err := a.confirm(a.yes, question[:len(question)-1]+"?", "nothing was deleted"); err != nil {
 		return err
 	}
 	for _, r := range removals {
-		if err := r.model.Remove(); err != nil {
+		if err := r.remove(); err != nil {
 			return err
 		}
 	}

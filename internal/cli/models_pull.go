@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -22,9 +21,9 @@ func (a *app) pullCommand() *cobra.Command {
 		Use: "pull NAME...", Short: "Download models", Args: cobra.MinimumNArgs(1),
 		Long: `Downloads models, checks them, and continues where an earlier try stopped. A name
 is primary, specialist, one of local.models in your settings, or a GGUF model on the
-Hugging Face hub: OWNER/NAME, OWNER/NAME:QUANT or OWNER/NAME/FILE. The name
-compression is the model that compresses old replies.`,
-		Example: "  lore models pull specialist\n  lore models pull tiiuae/Falcon-H1-1.5B-Instruct-GGUF:Q8_0",
+Hugging Face hub: OWNER/NAME, OWNER/NAME:QUANT or OWNER/NAME/FILE. The name embeddings
+is the search models, and compression the model that compresses old replies.`,
+		Example: "  lore models pull embeddings\n  lore models pull specialist\n  lore models pull tiiuae/Falcon-H1-1.5B-Instruct-GGUF:Q8_0",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			ctx, stop := untilSignal(cmd.Context())
 			defer stop()
@@ -48,7 +47,7 @@ func (a *app) pull(ctx context.Context, names []string, force bool) error {
 	c := a.catalog()
 	var models []catalog.Model
 	for _, name := range names {
-		if name == compressionModel {
+		if isEncoder(name) {
 			continue
 		}
 		m, err := c.Resolve(name)
@@ -64,20 +63,20 @@ func (a *app) pull(ctx context.Context, names []string, force bool) error {
 		return err
 	}
 	results, err := a.download(ctx, downloads)
+	for i := 0; err == nil && i < len(names); i++ {
+		if isEncoder(names[i]) {
+			var more []pulled
+			more, err = a.pullEncoders(ctx, names[i])
+			results = append(results, more...)
+		}
+	}
 	if err != nil {
 		return err
-	}
-	if slices.Contains(names, compressionModel) {
-		result, err := a.pullCompression(ctx)
-		if err != nil {
-			return err
-		}
-		results = append(results, result)
 	}
 	return a.print(results, func(w io.Writer) {
 		for _, r := range results {
 			fmt.Fprintf(w, "%s (%v) is at %s\n", harmless(r.Name), r.Size, harmless(r.Path))
-			if _, err := c.Find(r.Name); err != nil && r.Name != compressionModel {
+			if _, err := c.Find(r.Name); err != nil && !isEncoder(r.Name) {
 				fmt.Fprintf(w, "`lore models setup --primary %s` makes it the primary.\n", harmless(r.Name))
 			}
 		}

@@ -110,6 +110,8 @@ type Search struct {
 	Rerank     bool       `json:"rerank" default:"true" project:"lower" doc:"Have a cross-encoder order the results of recall."`
 	Reranker   string     `json:"reranker" project:"never" doc:"That model's name on the Hugging Face hub, or its folder. The default is cross-encoder/ms-marco-MiniLM-L6-v2."`
 	RerankMs   int        `json:"rerankMs" default:"1000" min:"1" max:"600000" project:"never" doc:"How long it may take. The results that it does not get to keep their order."`
+	Expand     bool       `json:"expand" default:"false" project:"lower" doc:"Have the worker model put each query of recall in other words, and search for those too. It counts against limits.dailyBudget."`
+	ExpandMs   int        `json:"expandMs" default:"3000" min:"1" max:"600000" project:"never" doc:"How long a search waits for them."`
 }
 
 // Embeddings is the search.embeddings.* keys.

@@ -67,7 +67,7 @@ func TestFoldersOfOneNameShareNothing(t *testing.T) {
 	holds(t, l.Ask(in(l, b), "Hi.").System, rule, 0)
 	found, err := l.Engine.Recall(t.Context(), l.Owner(b), engine.Question{Query: "pnpm"})
 	loretest.Must(t, err)
-	equal(t, "results", len(found), 0)
+	equal(t, "results", len(found.Results), 0)
 }
 
 func TestTheProjectComesFromThePrompt(t *testing.T) {
@@ -251,7 +251,7 @@ func TestJoiningALongConversationRecordsAllOfIt(t *testing.T) {
 	equal(t, "events", len(l.Events()), 2*turns+2)
 	found, err := l.Engine.Recall(t.Context(), l.Owner(l.Dir), engine.Question{Query: "codeword"})
 	loretest.Must(t, err)
-	equal(t, "found", found[0].Text, "The codeword is marzipan.")
+	equal(t, "found", found.Results[0].Text, "The codeword is marzipan.")
 }
 
 func TestSubAgents(t *testing.T) {

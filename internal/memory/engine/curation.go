@@ -64,13 +64,13 @@ func open(cited []memory.Event) bool {
 
 // take counts a finding, and makes it a fact the first time that it has been seen enough.
 // After that it only confirms: what a person then did with the fact stands.
-func (c *curation) take(ctx context.Context, f curate.Finding, cited []memory.Event) error {
+func (c *curation) take(ctx context.Context, f curate.Finding, key string, cited []memory.Event) error {
 	last, needs := cited[len(cited)-1], recurrences[f.Kind]
 	if !open(cited) {
 		return nil
 	}
 	d := newDraft(f.Statement).from(last, needs.reason)
-	d.Claim, d.Key = memory.Claim{}, memory.HashOf("finding", string(f.Kind), f.Key).String()
+	d.Claim, d.Key = memory.Claim{}, key
 	d.Gist, d.Agent, d.Confidence = d.Key, Lore, inferred
 	seen, err := c.tx.Sight(ctx, d.Key, c.stretch.RootID, last)
 	switch {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/lore/lore/internal/config"
@@ -22,7 +23,29 @@ func (e *Engine) Curate(ctx context.Context, now bool) error {
 			return true, e.curate(ctx, project, s, settings.Curator)
 		})
 	})
-	return errors.Join(err, e.fade(ctx, now))
+	return errors.Join(err, e.lookOver(ctx, now))
+}
+
+// lookInterval is how often a project whose log moves has its facts looked over.
+const lookInterval = time.Minute
+
+// A look is when that was last done.
+type look struct {
+	seq int64
+	at  time.Time
+}
+
+// lookOver fades and merges what is known.
+func (e *Engine) lookOver(ctx context.Context, now bool) error {
+	projects, err := e.Store.Projects(ctx)
+	for i := 0; err == nil && i < len(projects); i++ {
+		p := projects[i]
+		if last, _ := e.looks.Get(p.ID); now || last.seq != p.LastSeq && time.Since(last.at) > lookInterval {
+			e.looks.Add(p.ID, look{p.LastSeq, time.Now()})
+			err = errors.Join(e.fade(ctx, p), e.mergeTwins(ctx, p))
+		}
+	}
+	return err
 }
 
 // ripe reports whether a stretch is due. Work that costs money waits for more turns.
@@ -79,16 +102,20 @@ func (e *Engine) curate(ctx context.Context, project memory.Project, s store.Str
 		}
 		var findings []curate.Finding
 		failure := guarded(func() error { findings = curate.Findings(events); return nil })
+		last := func(f curate.Finding) memory.Event { return events[f.Events[len(f.Events)-1]] }
+		findings = slices.DeleteFunc(findings, func(f curate.Finding) bool { return last(f).Seq <= s.From })
+		keys := make([]string, len(findings))
+		for i, f := range findings {
+			keys[i] = e.findingKey(ctx, project, s.Dir, f, last(f))
+		}
 		err = e.curation(ctx, store.Curating, project, s, to, settings, func(ctx context.Context, c *curation) error {
-			for _, f := range findings {
+			for i, f := range findings {
 				cited := make([]memory.Event, len(f.Events))
 				for i, n := range f.Events {
 					cited[i] = events[n]
 				}
-				if cited[len(cited)-1].Seq > s.From {
-					if err := c.take(ctx, f, cited); err != nil {
-						return err
-					}
+				if err := c.take(ctx, f, keys[i], cited); err != nil {
+					return err
 				}
 			}
 			return nil

@@ -40,6 +40,7 @@ type Engine struct {
 	library  *latmd.Library
 	shelved  shelved
 	senses   *senses
+	expander *expander
 	said     atomic.Pointer[saying] // the latest
 
 	wake       chan struct{}
@@ -73,6 +74,7 @@ func Open(ctx context.Context, env config.Env) (_ *Engine, err error) {
 	}
 	e.library, e.senses, e.Models = latmd.NewLibrary(), newSenses(env), llama.New(env)
 	e.Refiner = newRefiner(e, env)
+	e.expander = newExpander(e.Refiner)
 	e.backlog = newBacklog(e)
 	return e, nil
 }

@@ -76,9 +76,9 @@ func (f *fixture) record(run string, events ...memory.Event) {
 func (f *fixture) recall(q engine.Question) (texts []string) {
 	f.t.Helper()
 	f.must(f.Index(f.t.Context()))
-	results, err := f.Recall(f.t.Context(), f.owner, q)
+	found, err := f.Recall(f.t.Context(), f.owner, q)
 	f.must(err)
-	for _, r := range results {
+	for _, r := range found.Results {
 		texts = append(texts, r.Text)
 	}
 	return texts

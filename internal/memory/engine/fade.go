@@ -6,21 +6,11 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/curate"
 	"github.com/lore/lore/internal/memory/store"
 )
-
-// fadeInterval is how often a project whose log moves has its facts' files looked for.
-const fadeInterval = time.Minute
-
-// A look is when a project's files were last looked for.
-type look struct {
-	seq int64
-	at  time.Time
-}
 
 // in places a draft in a worktree, which may be "", and notes if its files are there.
 func (d draft) in(dir string) draft {
@@ -44,19 +34,10 @@ func anyExists(dirs, paths []string) bool {
 // fade takes facts out of prompts and packs while the files that they name are gone
 // from every worktree, and brings them back with the files. They can still be searched,
 // and no knowledge file changes.
-func (e *Engine) fade(ctx context.Context, now bool) error {
-	projects, err := e.Store.Projects(ctx)
-	for i := 0; err == nil && i < len(projects); i++ {
-		p := projects[i]
-		if last, _ := e.looks.Get(p.ID); p.Path != "" && (now || last.seq != p.LastSeq && time.Since(last.at) > fadeInterval) {
-			e.looks.Add(p.ID, look{p.LastSeq, time.Now()})
-			err = e.fadeIn(ctx, p)
-		}
+func (e *Engine) fade(ctx context.Context, p memory.Project) error {
+	if p.Path == "" {
+		return nil
 	}
-	return err
-}
-
-func (e *Engine) fadeIn(ctx context.Context, p memory.Project) error {
 	dirs, err := e.Store.FileDirs(ctx, overseer(p.ID))
 	dirs = slices.DeleteFunc(dirs, func(dir string) bool {
 		settings, _ := e.Settings.For(dir)

@@ -54,8 +54,8 @@ func (e *Engine) Relevant(ctx context.Context, a Actor, query string, told func(
 	)
 	q := recall.Parse(query)
 	search := store.Search{Terms: q.Any, Limit: considered}
-	if spec, absence := e.embedderFor(a.Dir); absence == "" && len(q.Keywords) > 1 {
-		search.Probe, _ = e.probe(ctx, spec, query) // without it, words will do
+	if len(q.Keywords) > 1 {
+		search.Probe = e.tryProbe(ctx, a.Dir, query)
 	}
 	facts, err := e.Store.SearchFacts(ctx, a.Reader(), search, store.FactFilter{Fresh: true})
 	facts = slices.DeleteFunc(facts, func(f memory.Fact) bool {

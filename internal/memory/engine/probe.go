@@ -64,6 +64,14 @@ func (e *Engine) probe(ctx context.Context, spec embed.Spec, question string) (*
 	}
 }
 
+// tryProbe is probe for work that words can do alone. It returns nil if there is no vector to be had.
+func (e *Engine) tryProbe(ctx context.Context, dir, question string) (p *memory.Probe) {
+	if spec, absence := e.embedderFor(dir); absence == "" && !blank(question) {
+		p, _ = e.probe(ctx, spec, question) // it reports the model's failures
+	}
+	return p
+}
+
 func (e *Engine) embedQuestion(spec embed.Spec, key [2]string) (p *memory.Probe) {
 	ctx, cancel := context.WithTimeout(e.backlog.ctx, time.Minute)
 	defer cancel()

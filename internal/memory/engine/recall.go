@@ -97,7 +97,11 @@ func (e *Engine) Recall(ctx context.Context, a Actor, q Question) (found Finding
 			found.Lexical = err.Error()
 		}
 	}
-	if err := s.gather(ctx, a, query, probe); err != nil {
+	others, err := e.expander.expand(ctx, a, q.Current, q.Query)
+	if err != nil {
+		found.Degraded = append(found.Degraded, err.Error())
+	}
+	if err := s.gather(ctx, a, query, probe, others); err != nil {
 		return found, fmt.Errorf("search: %w", err)
 	}
 	if found.Results = s.ranking.Best(s.Limit); reranks && len(found.Results) > 1 {
@@ -109,10 +113,15 @@ func (e *Engine) Recall(ctx context.Context, a Actor, q Question) (found Finding
 	return found, s.describe(ctx, found.Results)
 }
 
-func (s *searcher) gather(ctx context.Context, a Actor, query recall.Query, probe *memory.Probe) error {
+func (s *searcher) gather(ctx context.Context, a Actor, query recall.Query, probe *memory.Probe, others []string) error {
 	found, err := s.find(ctx, query, probe)
 	if s.ranking.Add(query, found, 1); err == nil && s.wantsKnowledge() {
 		err = s.follow(ctx, query)
+	}
+	for i := 0; err == nil && i < len(others); i++ {
+		other := recall.Parse(others[i])
+		found, err = s.find(ctx, other, nil)
+		s.ranking.Add(other, found, recall.ExpandedWeight)
 	}
 	if err == nil && s.knows(a) {
 		var named []entity.Entity

@@ -18,6 +18,12 @@ type Match struct {
 	Start int
 }
 
+// answers reports whether there is evidence enough for an answer: in words, in meaning, or in
+// the two together. A large memory has a little of each for any question.
+func (m Match) answers() bool {
+	return m.Words >= 0.3 || m.Similarity >= 0.35 || m.Words+m.Similarity >= 0.5
+}
+
 // Blend is what similarity counts beside words.
 const Blend = 0.8
 
@@ -26,12 +32,15 @@ const (
 	Faint   = 0.1  // below it, a text is as good as unrelated
 	Related = 0.25 // it is about the same things
 	Close   = 0.4  // it may be the answer, with no word in common
+	Alike   = 0.6  // it asks for the same
+	Same    = 0.8  // it says the same, or just the opposite
 )
 
 // The weights of what a search finds by another way than the query's own words.
 const (
 	AliasWeight    = 0.9
 	RelationWeight = 0.4
+	ExpandedWeight = 0.8
 	FormerWeight   = 0.7
 	LoanWeight     = 0.6
 )
@@ -39,8 +48,6 @@ const (
 const (
 	literalBonus   = 0.3
 	outdatedWeight = 0.6
-	// enough is the evidence that makes a result an answer.
-	enough = 0.3
 	// A result with less than this share of the best one's score is left out.
 	tail = 0.2
 )
@@ -62,7 +69,7 @@ func (k *Ranking) Add(q Query, found []Result, weight float64) {
 		}
 		p := q.passage(strings.TrimPrefix(r.Text, r.label), piece)
 		r.Text, r.Offset, r.Partial = r.label+strings.Clone(p.Text), p.Offset, !p.Whole
-		r.Score, r.good = r.Match.Score, r.Match.Words+r.Match.Similarity >= enough
+		r.Score, r.good = r.Match.Score, r.Match.answers()
 		if !p.Whole && piece == none {
 			r.Score *= 0.7 + 0.3*min(1, p.Coverage/r.Match.Words) // its words may lie far apart
 		}

@@ -44,6 +44,25 @@ func populate(ctx context.Context, tx *store.Tx) error {
 	return err
 }
 
+// embedAll gives every text the same vector, and returns a probe that finds them all.
+func embedAll(t *testing.T, s *store.Store) *memory.Probe {
+	probe := &memory.Probe{Model: "model", Vector: memory.Vector{1, 2, 3}}
+	must(t, s.Write(t.Context(), project, func(ctx context.Context, tx *store.Tx) (err error) {
+		for _, source := range []store.Source{"", store.Events, store.Observations, store.Facts} {
+			var passages []store.Passage
+			for i := 0; source != "" && i < len(written); i++ {
+				passages = append(passages, store.Passage{Ref: int64(i + 1), Vector: probe.Vector})
+			}
+			at, failure := tx.Embedding(ctx, project, probe.Model)
+			at.Facts, at.Shown = at.Ends.Revision, at.Ends.Revision
+			_, lapse := tx.Embed(ctx, at, source, passages)
+			err = errors.Join(err, failure, lapse)
+		}
+		return err
+	}))
+	return probe
+}
+
 func names[T any](name func(T) string) func([]T, error) string {
 	return func(rows []T, err error) string {
 		var list []string
@@ -63,6 +82,10 @@ func TestEveryReadGoesThroughTheGate(t *testing.T) {
 		must(t, s.Write(ctx, project, populate))
 		events := names(func(e memory.Event) string { return e.Text })
 		observations := names(func(o memory.Observation) string { return o.Text })
+		foundEvents := names(func(f store.Found[memory.Event]) string { return f.Item.Text })
+		foundNotes := names(func(f store.Found[memory.Observation]) string { return f.Item.Text })
+		must(t, s.Write(ctx, project, markIndexed))
+		probe := embedAll(t, s)
 		facts := names(func(f memory.Fact) string { return f.Content })
 		runs := names(func(r memory.RunSummary) string { return r.Title })
 
@@ -96,14 +119,18 @@ func TestEveryReadGoesThroughTheGate(t *testing.T) {
 				}
 			}
 			for i, got := range []string{
-				events(s.Events(ctx, r, store.EventFilter{})), events(s.SearchEvents(ctx, r, search)), runs(s.Runs(ctx, r, 0)),
-				observations(s.Observations(ctx, r, 0)), observations(s.SearchObservations(ctx, r, search)), observations(byID, nil),
+				events(s.Events(ctx, r, store.EventFilter{})), foundEvents(s.SearchEvents(ctx, r, seeking("word"))), runs(s.Runs(ctx, r, 0)),
+				observations(s.Observations(ctx, r, 0)), foundNotes(s.SearchObservations(ctx, r, seeking("word"))), observations(byID, nil),
+				foundEvents(s.SearchEvents(ctx, r, store.Seek{Probe: probe})), foundNotes(s.SearchObservations(ctx, r, store.Seek{Probe: probe})),
 			} {
 				if got != test.text {
 					t.Errorf("%+v: read %d gave %q, want %q", r, i, got, test.text)
 				}
 			}
-			for i, got := range []string{facts(s.Facts(ctx, r, store.FactFilter{}, 0)), facts(s.SearchFacts(ctx, r, search, store.FactFilter{})), facts(factsByID, nil)} {
+			for i, got := range []string{
+				facts(s.Facts(ctx, r, store.FactFilter{}, 0)), facts(s.SearchFacts(ctx, r, search, store.FactFilter{})), facts(factsByID, nil),
+				facts(s.SearchFacts(ctx, r, store.Search{Probe: probe}, store.FactFilter{})),
+			} {
 				if got != test.facts {
 					t.Errorf("%+v: read %d gave the facts %q, want %q", r, i, got, test.facts)
 				}
@@ -111,8 +138,11 @@ func TestEveryReadGoesThroughTheGate(t *testing.T) {
 		}
 
 		// The gate comes before the limit, which newer rows would use up.
-		if got := events(s.SearchEvents(ctx, memory.Reader{Project: project}, store.Search{Terms: []string{"word"}, Limit: 1})); got != "open" {
-			t.Errorf("the best hit is %q", got)
+		for _, q := range []store.Seek{seeking("word"), {Probe: probe}} {
+			q.Limit = 1
+			if got := foundEvents(s.SearchEvents(ctx, memory.Reader{Project: project}, q)); got != "open" {
+				t.Errorf("the best hit is %q", got)
+			}
 		}
 	})
 }

@@ -49,6 +49,7 @@ func TestBothSchemasHaveTheSameColumns(t *testing.T) {
 			CASE WHEN udt_name IN ('int8', 'bool') THEN 'INTEGER' WHEN udt_name = 'float8' THEN 'REAL' WHEN udt_name = 'bytea' THEN 'BLOB' WHEN collation_name = 'C' THEN 'TEXT' ELSE '?' END ||
 			' ' || (is_nullable = 'NO')::int || (column_default IS NOT NULL)::int
 		FROM information_schema.columns WHERE table_schema = 'lore' AND table_name NOT IN ('migrations', 'hot_states', 'events_search', 'observations_search')
+		AND udt_name <> 'halfvec'
 		ORDER BY table_name, ordinal_position`)
 	if diff := cmp.Diff(strings.Split(want, ","), got); diff != "" {
 		t.Errorf("-sqlite +postgres:\n%s", diff)
@@ -122,6 +123,11 @@ func fill(t *testing.T, s *store.Store, p string) {
 		f := memory.Fact{ID: p, ProjectID: p, Agent: "coder", Trust: memory.Normal, SourceID: e.ID}
 		err = errors.Join(err, tx.AddFact(ctx, &f, "word"))
 		_, failure := tx.Sight(ctx, p, p, e)
+		for range 2 { // the first only begins
+			at, _ := tx.Embedding(ctx, p, "model")
+			_, lapse := tx.Embed(ctx, at, store.Events, []store.Passage{{Vector: memory.Vector{1}}})
+			err = errors.Join(err, lapse)
+		}
 		return errors.Join(err, failure, tx.IndexEvent(ctx, e, "word"), tx.Dispute(ctx, f, f, memory.Manual),
 			tx.AddObservation(ctx, memory.Observation{ID: p, ProjectID: p, RunID: p, LastSeq: e.Seq}, 0, memory.Normal, nil, "word"),
 			tx.MoveHead(ctx, p, memory.Head{}, []memory.Hash{e.Hash()}), tx.PutChoices(ctx, run, memory.Choices{}),

@@ -10,27 +10,45 @@ import (
 	"testing"
 
 	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/recall"
 	"github.com/lore/lore/internal/memory/store"
 )
 
-// index stores events whose terms are the texts.
+// index stores events whose terms are the texts, each in a run of its own.
 func index(t *testing.T, s *store.Store, texts ...string) {
-	must(t, s.Write(t.Context(), project, func(ctx context.Context, tx *store.Tx) (err error) {
-		for _, text := range texts {
-			events := []memory.Event{{Text: memory.Clip(text, 100)}}
-			err = errors.Join(err, appendEvents(ctx, tx, events...))
+	must(t, s.Write(t.Context(), project, func(ctx context.Context, tx *store.Tx) error {
+		err := appendEvents(ctx, tx)
+		for i, text := range texts {
+			run := memory.Run{ID: fmt.Sprint("run", i), RootID: fmt.Sprint("run", i), ProjectID: project}
+			events := []memory.Event{{Text: memory.Clip(text, 100), RunID: run.ID, Tokens: len(text) / 4}}
+			err = errors.Join(err, tx.AddRun(ctx, run, memory.Normal), appendEvents(ctx, tx, events...))
 			err = errors.Join(err, tx.IndexEvent(ctx, events[0], text))
 		}
 		return err
 	}))
+	must(t, s.Write(t.Context(), project, markIndexed))
 }
 
-func found(t *testing.T, s *store.Store, need store.Need, terms ...string) (seqs []int64) {
+// markIndexed lets searches see all of the log.
+func markIndexed(ctx context.Context, tx *store.Tx) error {
+	b, err := tx.NextBatch(ctx, admin, store.Indexing, 1000, 1<<30)
+	if err == nil {
+		_, err = tx.Advance(ctx, store.Indexing, b)
+	}
+	return err
+}
+
+func seeking(terms ...string) store.Seek {
+	return store.Seek{Query: recall.Query{Phrase: terms, Keywords: terms, Any: terms}}
+}
+
+// found returns the seqs of what has any of the terms, the best first.
+func found(t *testing.T, s *store.Store, terms ...string) (seqs []int64) {
 	t.Helper()
-	events, err := s.SearchEvents(t.Context(), admin, store.Search{Terms: terms, Need: need})
+	events, err := s.SearchEvents(t.Context(), admin, seeking(terms...))
 	must(t, err)
 	for _, e := range events {
-		seqs = append(seqs, e.Seq)
+		seqs = append(seqs, e.Item.Seq)
 	}
 	return seqs
 }
@@ -50,21 +68,24 @@ func TestSearchFindsWhatAScanFinds(t *testing.T) {
 		}
 		index(t, s, texts...)
 		for range 90 {
-			need, terms := store.Need(random.IntN(3)), pick(1+random.IntN(3))
+			terms := pick(1 + random.IntN(3))
 			var want []int64
 			for i, text := range texts {
-				has := func(part string) bool { return strings.Contains(" "+text+" ", " "+part+" ") }
-				lacks := func(term string) bool { return !has(term) }
-				if [...]bool{store.Phrase: has(strings.Join(terms, " ")), store.AllTerms: !slices.ContainsFunc(terms, lacks), store.AnyTerm: slices.ContainsFunc(terms, has)}[need] {
+				if slices.ContainsFunc(strings.Fields(text), func(word string) bool { return slices.Contains(terms, word) }) {
 					want = append(want, int64(i+1))
 				}
 			}
-			if got := found(t, s, need, terms...); !slices.Equal(slices.Sorted(slices.Values(got)), want) {
-				t.Errorf("need %d of %q finds %v, want %v", need, terms, got, want)
+			got := found(t, s, terms...)
+			if !slices.Equal(slices.Sorted(slices.Values(got)), want) {
+				t.Errorf("%q finds %v, want %v", terms, got, want)
+			}
+			hasPhrase := func(text string) bool { return strings.Contains(" "+text+" ", " "+strings.Join(terms, " ")+" ") }
+			if slices.ContainsFunc(texts, hasPhrase) && !hasPhrase(texts[got[0]-1]) {
+				t.Errorf("%q finds %q ahead of the phrase", terms, texts[got[0]-1])
 			}
 		}
 		for _, syntax := range []string{`'`, `\`, `zz:*`, `!zz`, `zz' | 'the`, `+`, `"`, strings.Repeat("z", 5000)} {
-			if got := found(t, s, store.AllTerms, syntax); got != nil {
+			if got := found(t, s, syntax); got != nil {
 				t.Errorf("%.20q finds %v", syntax, got)
 			}
 		}
@@ -73,8 +94,9 @@ func TestSearchFindsWhatAScanFinds(t *testing.T) {
 
 func TestRareTermsAndShortTextsRankFirst(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, s *store.Store) {
-		index(t, s, "rare", "rare x y z", "usual usual", "usual x", "usual x y", "usual x y z", "x", "x", "x", "x", "x", "x")
-		if got := found(t, s, store.AnyTerm, "usual", "rare"); !slices.Equal(got[:1], []int64{1}) || !slices.Equal(got[3:], []int64{4, 5, 6}) {
+		filler := strings.Repeat(" x", 50)
+		index(t, s, "rare"+filler, "rare"+strings.Repeat(filler, 20), "usual"+filler, "usual"+filler, "usual"+filler, "x", "x", "x", "x", "x", "x")
+		if got := found(t, s, "usual", "rare"); !slices.Equal(got, []int64{1, 2, 5, 4, 3}) {
 			t.Errorf("the order is %v", got)
 		}
 	})
@@ -86,23 +108,13 @@ func TestALongTextIsSearchedWhole(t *testing.T) {
 		for i := range 20_000 {
 			words = append(words, fmt.Sprint("w", i))
 		}
-		index(t, s, strings.Join(words, " "), "first "+strings.Repeat("again ", 1000)+"last")
-		for _, test := range []struct {
-			need  store.Need
-			terms []string
-			want  []int64
-		}{
-			{store.Phrase, words[15_980:16_020], []int64{1}},
-			{store.Phrase, words[19_998:], []int64{1}},
-			{store.Phrase, []string{"w19999", "w19998"}, nil},
-			{store.Phrase, []string{"again", "last"}, []int64{2}},
-			{store.AllTerms, []string{"w0", "w19999"}, []int64{1}},
-			{store.AllTerms, []string{"first", "last"}, []int64{2}},
-			{store.AllTerms, []string{"w0", "last"}, nil},
-			{store.AnyTerm, []string{"again"}, []int64{2}},
+		// The second has the same terms in few words, and so comes first unless the long one has the phrase.
+		index(t, s, strings.Join(words, " "), "w16001 w16000 w15999 w19999 w19998 w0", "first "+strings.Repeat("again ", 1000)+"last")
+		for terms, want := range map[string][]int64{
+			"w15999 w16000 w16001": {1, 2}, "w19998 w19999": {1, 2}, "w19999 w19998": {2, 1}, "w12345": {1}, "again last": {3},
 		} {
-			if got := found(t, s, test.need, test.terms...); !slices.Equal(got, test.want) {
-				t.Errorf("need %d of %q finds %v", test.need, test.terms, got)
+			if got := found(t, s, strings.Fields(terms)...); !slices.Equal(got, want) {
+				t.Errorf("%q finds %v, want %v", terms, got, want)
 			}
 		}
 	})
@@ -113,7 +125,7 @@ func TestARefinedObservationIsFoundByItsNewTerms(t *testing.T) {
 		fill(t, s, project)
 		must(t, s.Write(t.Context(), project, func(ctx context.Context, tx *store.Tx) error { return tx.Refine(ctx, project, "model", "new", "new") }))
 		for term, want := range map[string]int{"word": 0, "new": 1} {
-			if got, err := s.SearchObservations(t.Context(), admin, store.Search{Terms: []string{term}}); err != nil || len(got) != want {
+			if got, err := s.SearchObservations(t.Context(), admin, seeking(term)); err != nil || len(got) != want {
 				t.Errorf("%q finds %d: %v", term, len(got), err)
 			}
 		}

@@ -47,12 +47,16 @@ func Pull(ctx context.Context, from *hub.Client, root, name string, progress fun
 		}
 		return nil
 	}
+	var first hub.Info // the other files are of its commit
+	if err == nil {
+		first, err = from.Stat(ctx, hub.File{Repo: name, Name: encoder.Files[0]})
+	}
 	for i := 0; err == nil && i < len(encoder.Files); i++ {
 		var told func(done, total int64)
 		if i == len(encoder.Files)-1 {
 			told = progress
 		}
-		err = from.Download(ctx, hub.File{Repo: name, Name: encoder.Files[i]}, filepath.Join(dir, encoder.Files[i]), told)
+		err = from.Download(ctx, hub.File{Repo: name, Name: encoder.Files[i], Revision: first.Commit}, filepath.Join(dir, encoder.Files[i]), told)
 	}
 	return err
 }

@@ -59,7 +59,7 @@ func TestSections(t *testing.T) {
 	}
 	got, _ := parse("f", guide)
 	if got[0].Text != "# Setup Guide\n\nIntro." || !strings.HasSuffix(got[1].Text, "# no heading\n```") || !strings.HasSuffix(got[1].Whole, "> # quoted") {
-		t.Errorf("sections end in the wrong places: %q", got[:2])
+		t.Errorf("sections end in the wrong places: %+v", got[:2])
 	}
 }
 
@@ -87,7 +87,11 @@ func TestIndexFollowsTheFiles(t *testing.T) {
 	dir, library := t.TempDir(), NewLibrary()
 	finds := func(query string, want ...string) {
 		t.Helper()
-		if diff := cmp.Diff(want, ids(library.Index(dir).Search(recall.Parse(query).Keywords, true, 0))); diff != "" {
+		var best []string
+		for _, hit := range library.Index(dir).Search(recall.Parse(query).Keywords, 1) {
+			best = append(best, hit.ID)
+		}
+		if diff := cmp.Diff(want, best); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", query, diff)
 		}
 	}

@@ -26,7 +26,7 @@ func history() (versions []lexicon.Version, queries []lexicon.Query) {
 	for n := range int64(300) {
 		id := random.IntN(120)
 		versions = append(versions, lexicon.Version{Row: n + 1, ID: fmt.Sprint(id), Revision: n + 1, Audience: audiences[id%3], Terms: strings.Join(words(10), " ")})
-		queries = append(queries, lexicon.Query{Revision: random.Int64N(301), Audiences: audiences[:random.IntN(4)], Terms: words(4), All: n%3 == 0})
+		queries = append(queries, lexicon.Query{Revision: random.Int64N(301), Audiences: audiences[:random.IntN(4)], Terms: words(4)})
 	}
 	return versions, queries
 }
@@ -50,7 +50,7 @@ func inSight(versions []lexicon.Version, q lexicon.Query) []lexicon.Version {
 	return slices.SortedFunc(maps.Values(live), func(a, b lexicon.Version) int { return cmp.Compare(a.Revision, b.Revision) })
 }
 
-// scan is BM25 without an index.
+// scan is BM25 without an index, as a share of the query's weight.
 func scan(versions []lexicon.Version, q lexicon.Query) map[int64]float64 {
 	length, counts := 0.0, map[string]map[int64]float64{}
 	for _, term := range q.Terms {
@@ -65,15 +65,16 @@ func scan(versions []lexicon.Version, q lexicon.Query) map[int64]float64 {
 	}
 	scores, n := map[int64]float64{}, float64(len(versions))
 	for _, v := range versions {
-		score, held := 0.0, 0
+		var score, whole float64
 		for _, holders := range counts {
-			if count, df := holders[v.Row], float64(len(holders)); count > 0 {
-				score += math.Log(1+(n-df+0.5)/(df+0.5)) * count * 2.2 / (count + 1.2*(0.25+0.75*float64(len(strings.Fields(v.Terms)))*n/length))
-				held++
+			count, df := holders[v.Row], float64(len(holders))
+			rarity := math.Log(1 + (n-df+0.5)/(df+0.5))
+			if whole += rarity; count > 0 {
+				score += rarity * count * 2.2 / (count + 1.2*(0.25+0.75*float64(len(strings.Fields(v.Terms)))*n/length))
 			}
 		}
-		if held == len(counts) || held > 0 && !q.All {
-			scores[v.Row] = score
+		if score > 0 {
+			scores[v.Row] = score / whole
 		}
 	}
 	return scores

@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,12 +10,7 @@ import (
 	"github.com/lore/lore/internal/config"
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/engine"
-	"github.com/lore/lore/internal/model/embed"
-	"github.com/lore/lore/internal/model/hub"
 )
-
-// searchModels is what `lore models` calls the embedder and the reranker together.
-const searchModels = "embeddings"
 
 func (a *app) userSettings() *config.Settings {
 	settings, _ := config.NewLoader(a.env).For("")
@@ -30,26 +22,6 @@ func (a *app) announceDownload() {
 	if missing := engine.MissingModels(a.userSettings(), a.env); missing != nil && !a.env.Offline {
 		a.warnf("downloading the search models in the background: %s, to %s. LORE_OFFLINE=1 prevents that.", strings.Join(missing, " and "), a.env.ModelsDir)
 	}
-}
-
-func (a *app) pullSearchModels(ctx context.Context) error {
-	names := engine.SearchModels(a.userSettings())
-	if names == nil {
-		return errors.New("the settings use no search model on this machine; see search.semantic and search.rerank")
-	}
-	for _, name := range names {
-		bar := a.bar(name, 0, true)
-		err := embed.Pull(ctx, hub.FromEnv(os.Getenv), a.env.ModelsDir, name, func(done, total int64) {
-			bar.ChangeMax64(max(total, 1))
-			_ = bar.Set64(done)
-		})
-		if _ = bar.Finish(); err != nil {
-			return err
-		}
-	}
-	return a.print(map[string][]string{"models": names}, func(w io.Writer) {
-		fmt.Fprintf(w, "The search models are in %s: %s.\n", a.env.ModelsDir, strings.Join(names, " and "))
-	})
 }
 
 func (a *app) reindexCommand() *cobra.Command {

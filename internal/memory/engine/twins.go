@@ -1,0 +1,114 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/curate"
+	"github.com/lore/lore/internal/memory/recall"
+	"github.com/lore/lore/internal/memory/store"
+)
+
+// mergeTwins retires each of the latest facts whose meaning another has, and gives that one
+// its sources. Restatements that words alone show were merged when they were written.
+func (e *Engine) mergeTwins(ctx context.Context, p memory.Project) error {
+	spec, absence := e.embedderFor(p.Path)
+	if settings, _ := e.Settings.For(p.Path); absence != "" || !settings.Knowledge.Enabled || !settings.Curator.Enabled {
+		return nil
+	}
+	facts, err := e.mergeable(ctx, p.ID)
+	if err != nil || len(facts) < 2 {
+		return err
+	}
+	vectors, err := e.Store.FactVectors(ctx, p.ID, spec.ID(), facts)
+	if err != nil || len(vectors) < 2 {
+		return err
+	}
+	scale := e.tryProbe(ctx, p.Path, facts[0].Content)
+	if scale == nil {
+		return nil
+	}
+	var kept []memory.Fact
+	for _, f := range facts {
+		i := slices.IndexFunc(kept, func(heir memory.Fact) bool {
+			return scale.Similarity(vectors[f.ID].Cosine(vectors[heir.ID])) >= recall.Same && standsFor(heir, f)
+		})
+		if i < 0 {
+			kept = append(kept, f)
+		} else if err := e.fold(ctx, p, kept[i], f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mergeable lists short facts that all may read and that have no key, and the curator's
+// proposals. The one to keep comes first: what was stated, and then the older.
+func (e *Engine) mergeable(ctx context.Context, project string) ([]memory.Fact, error) {
+	const longest = 500 // a longer one has several vectors
+	r := memory.Reader{Project: project}
+	rules, rulesErr := e.Store.Latest(ctx, r, true, maxCandidates)
+	records, recordsErr := e.Store.Latest(ctx, r, false, maxCandidates/4)
+	r.Agent = Lore
+	proposals, err := e.Store.Facts(ctx, r, store.FactFilter{Review: memory.Pending}, maxProposals)
+	facts := slices.DeleteFunc(slices.Concat(rules, records, proposals), func(f memory.Fact) bool {
+		return f.Keyed() || f.Worktree != "" || len(f.Scopes) > 0 || len(f.Text()) > longest
+	})
+	rank := func(f memory.Fact) int {
+		return slices.Index([]bool{f.Agent != Lore, f.Trust == memory.Normal, true}, true)
+	}
+	slices.SortFunc(facts, func(a, b memory.Fact) int {
+		return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Seq, b.Seq), cmp.Compare(a.ID, b.ID))
+	})
+	return facts, errors.Join(err, rulesErr, recordsErr)
+}
+
+// standsFor decides between two facts of like meaning. To a model, "short names" and "long
+// names" are alike too, so what somebody stated goes only if the other has its very words.
+func standsFor(heir, f memory.Fact) bool {
+	return curate.Agree(heir.Content, f.Content) && (f.Agent == Lore || recall.Rewords(heir.Content, f.Content))
+}
+
+func (e *Engine) fold(ctx context.Context, p memory.Project, heir, twin memory.Fact) error {
+	defer e.nudge()
+	return e.write(ctx, loreIn(p), func(ctx context.Context, tx *store.Tx, a Actor) error {
+		for _, f := range []memory.Fact{heir, twin} {
+			if live, err := tx.LiveFact(ctx, overseer(p.ID), f.ID); errors.Is(err, memory.ErrNotFound) || err == nil && (live.Version != f.Version || live.Trust != f.Trust) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+		}
+		_, err := notice(ctx, tx, a, twin, "memory "+twin.ID+" was merged into "+heir.ID)
+		if err = errors.Join(err, tx.End(ctx, twin, memory.Retired)); twin.Trust != heir.Trust {
+			return err // an agent's own conclusion confirms nothing
+		}
+		return errors.Join(err, tx.Adopt(ctx, heir, twin))
+	})
+}
+
+// findingKey returns the key under which a finding is counted. A correction takes that of
+// an earlier one which means the same, so that it recurs also when its words do not.
+func (e *Engine) findingKey(ctx context.Context, project memory.Project, dir string, f curate.Finding, said memory.Event) string {
+	key := memory.HashOf("finding", string(f.Kind), f.Key).String()
+	if f.Kind != curate.Correction {
+		return key
+	}
+	probe := e.tryProbe(ctx, dir, f.Statement.Content)
+	if probe == nil {
+		return key
+	}
+	earlier, _ := e.Store.SightedNear(ctx, project.ID, probe, recall.Alike, said.Seq) // without them, words will do
+	if slices.ContainsFunc(earlier, func(s store.Sighted) bool { return s.Key == key }) {
+		return key
+	}
+	for _, s := range earlier {
+		if curate.Agree(s.Text, f.Statement.Content) {
+			return s.Key
+		}
+	}
+	return key
+}

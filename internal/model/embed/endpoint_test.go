@@ -1,0 +1,77 @@
+package embed_test
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lore/lore/internal/model/embed"
+	"github.com/lore/lore/internal/model/modeltest"
+)
+
+func open(t *testing.T, spec embed.Spec) *embed.Embedder {
+	e, err := embed.Open(spec, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return e
+}
+
+func TestVectorsComeInOrderWithTheModelsPrefixes(t *testing.T) {
+	server := modeltest.NewEndpoint(t)
+	e := open(t, embed.Spec{URL: server.URL, Model: "nomic-embed-text"})
+	texts := slices.Repeat([]string{"apple", "pear", "plum"}, 20)
+	vectors, err := e.Passages(t.Context(), texts...)
+	if err != nil || len(vectors) != len(texts) || !slices.Equal(vectors[0], vectors[57]) || slices.Equal(vectors[0], vectors[59]) {
+		t.Errorf("%d vectors: %v", len(vectors), err)
+	}
+	_, err = e.Query(t.Context(), "fruit")
+	if sent := server.Texts("nomic-embed-text"); err != nil || sent[0] != "search_document: apple" || sent[60] != "search_query: fruit" {
+		t.Errorf("%q were sent: %v", sent, err)
+	}
+}
+
+func TestABadReplyIsAnErrorThatKeepsTheKey(t *testing.T) {
+	for want, reply := range map[string]struct {
+		status int
+		body   string
+	}{
+		"not a list":         {200, `<html>`},
+		"1 embeddings for 2": {200, `{"data": [{"embedding": [1]}]}`},
+		"index 0 twice":      {200, `{"data": [{"embedding": [1]}, {"embedding": [1]}]}`},
+		"dimensions":         {200, `{"data": [{"embedding": [1]}, {"index": 1, "embedding": [1, 2]}]}`},
+		"wrong: the key":     {401, `{"error": {"message": "wrong: sesame"}}`},
+		"307":                {307, ``},
+		"no such model":      {400, `{"error": "no such model"}`},
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Authorization") != "Bearer sesame" || r.URL.Path != "/embeddings" {
+				t.Errorf("%s was asked with %v", r.URL, r.Header)
+			}
+			w.Header().Set("Location", "/elsewhere")
+			w.WriteHeader(reply.status)
+			io.WriteString(w, reply.body)
+		}))
+		_, err := open(t, embed.Spec{URL: server.URL, Key: "sesame"}).Passages(t.Context(), "a", "b")
+		if server.Close(); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "sesame") {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestARefusedTextHoldsUpNoOther(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "huge") {
+			http.Error(w, `{"error": {"message": "input is too large to process"}}`, http.StatusInternalServerError)
+		} else {
+			io.WriteString(w, `{"data": [{"embedding": [1]}]}`)
+		}
+	}))
+	defer server.Close()
+	if vectors, err := open(t, embed.Spec{URL: server.URL}).Passages(t.Context(), "huge", "small"); err != nil || vectors[0] != nil || vectors[1] == nil {
+		t.Errorf("got %v, %v", vectors, err)
+	}
+}
