@@ -62,7 +62,7 @@ func (x *exchange) addPassages(ctx context.Context) bool {
 	}
 	added := false
 	if x.settings.Knowledge.Enabled && x.plan.Incomplete() {
-		facts, err := x.engine.Relevant(ctx, x.actor, words, x.told(), budget)
+		facts, err := x.engine.Relevant(ctx, x.actor, engine.Question{Query: words, Quick: true}, x.told(), budget)
 		added = err == nil && x.plan.Add(h, window.Knowledge{Pack: facts, Revision: r.seen})
 	}
 	told := x.plan.Told()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lore/lore/internal/gateway/window"
 	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/memory/engine"
 	"github.com/lore/lore/internal/memory/pack"
 )
 
@@ -202,7 +203,7 @@ func (x *exchange) prepareRelevant() {
 	go func() {
 		ctx, cancel := context.WithTimeout(context.Background(), maxRead)
 		defer cancel()
-		found, err := e.Relevant(ctx, actor, words, told, budget)
+		found, err := e.Relevant(ctx, actor, engine.Question{Query: words}, told, budget)
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if err == nil && r.seen.Losses == losses {

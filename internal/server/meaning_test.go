@@ -37,6 +37,12 @@ func (m meaning) settings(model string, embedMs int) string {
 	return fmt.Sprintf(`{"search": {"embeddings": {"url": %q, "model": %q}, "embedMs": %d}}`, m.endpoint.URL, model, embedMs)
 }
 
+func (s *seeker) restartWith(settings string) {
+	loretest.WriteFile(s.t, s.l.Env.ConfigFile, settings)
+	s.l.Restart()
+	*s = ownerIn(s.t, s.l, s.l.Dir)
+}
+
 // embed waits until all has its vectors.
 func (s seeker) embed() {
 	s.t.Helper()
@@ -95,7 +101,7 @@ func TestVectorsKeepToTheAccessRulesAndGoWithTheirText(t *testing.T) {
 		m := withMeaning(t, options)
 		agent, _ := m.keyFor("agent", true)
 		secret := m.remember("The sedan is red.", "hr")
-		m.l.Ask(chat(m.l, "one"), "I saw a doctor.")
+		m.put("coder", client.Message("user", "I saw a doctor."), "hr")
 		m.embed()
 		agent.finds("automobile physician", "!sedan", "!doctor")
 		m.finds("automobile physician", "sedan", "doctor")
@@ -113,8 +119,7 @@ func TestAChangeOfModelEmbedsAgain(t *testing.T) {
 	m := withMeaning(t, loretest.Options{})
 	m.remember("The sedan is red.")
 	m.embed()
-	loretest.WriteFile(t, m.l.Env.ConfigFile, m.settings("second", 60_000))
-	m.l.Restart()
+	m.restartWith(m.settings("second", 60_000))
 	eventually(t, "the second model's vectors", func() bool { return len(m.search("automobile").Results) == 1 })
 	shows(t, strings.Join(m.endpoint.Texts("second"), "\n"), "sedan")
 }
@@ -122,8 +127,7 @@ func TestAChangeOfModelEmbedsAgain(t *testing.T) {
 func TestAStalledEmbedderDelaysNoRequestAndLeavesSearchToWords(t *testing.T) {
 	t.Parallel()
 	m := withMeaning(t, loretest.Options{})
-	loretest.WriteFile(t, m.l.Env.ConfigFile, m.settings("first", 20))
-	m.l.Restart()
+	m.restartWith(m.settings("first", 20))
 	released := make(chan struct{})
 	defer close(released)
 	m.endpoint.Hinder(func(http.ResponseWriter, *http.Request) { <-released })

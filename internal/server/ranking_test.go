@@ -40,6 +40,9 @@ func TestNeighboursSpeakersAndDatesCount(t *testing.T) {
 				t.Errorf("%s: %q", question, got)
 			}
 		}
+		if got := s.seek("messages", "release trouble"); strings.Contains(fmt.Sprint(got), "Fine.") {
+			t.Errorf("a mere neighbour that says nothing is among %q", got)
+		}
 		if got := s.seek("all", "which parrot should guard the lighthouse keeper"); got != nil {
 			t.Errorf("a question with no answer finds %q", got)
 		}
@@ -103,8 +106,7 @@ func TestTheWorkerModelExpandsAQueryOnlyWhenAsked(t *testing.T) {
 	if s.finds("automobile", "!sedan"); expansions() != 0 {
 		t.Error("the model was asked")
 	}
-	loretest.WriteFile(t, l.Env.ConfigFile, `{"search": {"expand": true, "expandMs": 60000}}`)
-	l.Restart()
+	s.restartWith(`{"search": {"expand": true, "expandMs": 60000}}`)
 	s.finds("automobile", "sedan")
 	s.finds("automobile", "sedan")
 	if s.finds("sedan", "sedan"); expansions() != 2 {

@@ -47,15 +47,15 @@ func (e *Engine) Changes(ctx context.Context, r memory.Reader, after memory.Revi
 
 // Relevant renders the few facts that clearly bear on a query, apart from those
 // that the actor has no need to be told. Those of other projects come last.
-func (e *Engine) Relevant(ctx context.Context, a Actor, query string, told func(memory.Fact) bool, budget int) (pack.Pack, error) {
+func (e *Engine) Relevant(ctx context.Context, a Actor, question Question, told func(memory.Fact) bool, budget int) (pack.Pack, error) {
 	const (
 		considered  = 5
 		minCoverage = 0.25
 	)
-	q := recall.Parse(query)
+	q := recall.Parse(question.Query)
 	search := store.Search{Terms: q.Any, Limit: considered}
-	if len(q.Keywords) > 1 {
-		search.Probe = e.tryProbe(ctx, a.Dir, query)
+	if len(q.Keywords) > 1 && !question.Quick {
+		search.Probe = e.tryProbe(ctx, a.Dir, question.Query)
 	}
 	facts, err := e.Store.SearchFacts(ctx, a.Reader(), search, store.FactFilter{Fresh: true})
 	facts = slices.DeleteFunc(facts, func(f memory.Fact) bool {

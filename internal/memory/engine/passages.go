@@ -30,10 +30,10 @@ func (e *Engine) Passages(ctx context.Context, a Actor, q Question, budget int, 
 	if len(query.Keywords) < 2 && !isQuestion(q.Query) { // "thanks" is not a subject
 		return pack.Pack{}, nil
 	}
-	q.Scope, q.Limit = recall.Messages, considered
-	results, err := e.Recall(ctx, a, q)
+	q.Scope, q.Limit, q.Quick = recall.Messages, considered, true
+	found, err := e.Recall(ctx, a, q)
 	var items []pack.Item
-	for _, r := range results {
+	for _, r := range found.Results {
 		// A long message is about many things, so four of its words are enough.
 		bears := query.Passage(r.Text).Coverage >= min(minCoverage, 4/float64(len(query.Keywords)))
 		if bears && len(items) < shown && strings.HasPrefix(r.ID, memory.EventPrefix) && r.Source != string(memory.FromClient) && !isQuestion(r.Text) && !known(r.ID) {

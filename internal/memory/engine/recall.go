@@ -10,7 +10,6 @@ import (
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/entity"
 	"github.com/lore/lore/internal/memory/recall"
-	"github.com/lore/lore/internal/memory/store"
 )
 
 // A Question is a search of the memory.
@@ -25,6 +24,8 @@ type Question struct {
 	Limit   int // 0 for all
 	// NoFacts leaves knowledge out, whatever the scope.
 	NoFacts bool
+	// Quick asks no model, since a proxied request waits for the answer.
+	Quick bool
 }
 
 // Findings are the results of a search, the best first.
@@ -84,7 +85,7 @@ func (e *Engine) Recall(ctx context.Context, a Actor, q Question) (found Finding
 	if q.Scope == recall.Project {
 		s.reader.Personal = ""
 	}
-	reranks := q.Limit > 0 && e.reranks(a.Dir)
+	reranks := q.Limit > 0 && !q.Quick && e.reranks(a.Dir)
 	if reranks {
 		s.Limit = max(q.Limit, reranked)
 	}
@@ -92,14 +93,16 @@ func (e *Engine) Recall(ctx context.Context, a Actor, q Question) (found Finding
 	var probe *memory.Probe
 	if spec, absence := e.embedderFor(a.Dir); absence != "" {
 		found.Lexical = absence
-	} else if len(query.Phrase) > 0 {
+	} else if len(query.Phrase) > 0 && !q.Quick {
 		if probe, err = e.probe(ctx, spec, q.Query); err != nil {
 			found.Lexical = err.Error()
 		}
 	}
-	others, err := e.expander.expand(ctx, a, q.Current, q.Query)
-	if err != nil {
-		found.Degraded = append(found.Degraded, err.Error())
+	var others []string
+	if !q.Quick {
+		if others, err = e.expander.expand(ctx, a, q.Current, q.Query); err != nil {
+			found.Degraded = append(found.Degraded, err.Error())
+		}
 	}
 	if err := s.gather(ctx, a, query, probe, others); err != nil {
 		return found, fmt.Errorf("search: %w", err)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/curate"
@@ -101,12 +102,14 @@ func (e *Engine) findingKey(ctx context.Context, project memory.Project, dir str
 	if probe == nil {
 		return key
 	}
-	earlier, _ := e.Store.SightedNear(ctx, project.ID, probe, recall.Alike, said.Seq) // without them, words will do
+	earlier, _ := e.Store.SightedNear(ctx, project.ID, probe, recall.Close, said.Seq) // without them, words will do
 	if slices.ContainsFunc(earlier, func(s store.Sighted) bool { return s.Key == key }) {
 		return key
 	}
+	// Short commands are all somewhat alike, so a fair likeness needs the same subject too.
+	subject := recall.Parse(f.Key[strings.LastIndexByte(f.Key, ' ')+1:])
 	for _, s := range earlier {
-		if curate.Agree(s.Text, f.Statement.Content) {
+		if (s.Similarity >= recall.Alike || subject.In(s.Text)) && curate.Agree(s.Text, f.Statement.Content) {
 			return s.Key
 		}
 	}

@@ -67,12 +67,24 @@ func ParseAt(text string, now time.Time) Query {
 	}
 	for word := range strings.FieldsSeq(text[:min(len(text), maxQueryBytes)]) {
 		terms, _ := analyzer.analyze(word)
-		telling := distinct(nil, terms, func(term string) bool { return slices.Contains(q.Keywords, term) && !slices.Contains(q.Calendar, term) })
-		if len(telling) > 1 && len(terms) < len(q.Phrase) && len(q.Compounds) < maxCompounds {
+		parts := distinct(nil, terms, func(term string) bool { return slices.Contains(q.Keywords, term) && !slices.Contains(q.Calendar, term) })
+		if len(parts) > 1 && len(terms) < len(q.Phrase) && len(q.Compounds) < maxCompounds {
 			q.Compounds = append(q.Compounds, terms)
 		}
 	}
 	return q
+}
+
+// telling are the terms with which a question speaks of the conversation itself.
+var telling = sync.OnceValue(func() []string {
+	terms, _ := new(Analyzer).analyze("say tell mention discuss talk")
+	return terms
+})
+
+// Hints reports whether an answer need not have one of the query's terms: it need not spell
+// out its own date, nor that it was said.
+func (q Query) Hints(term string) bool {
+	return slices.Contains(q.Calendar, term) || slices.Contains(telling(), term)
 }
 
 // BearsOn reports whether a text is clearly about what the query is: it has all of the

@@ -160,7 +160,7 @@ func (s *shelf) gatherClues(ctx context.Context, v View, q recall.Query, into *t
 		return found
 	}
 	for _, term := range q.Any {
-		clue := timeline.Clue{Holders: holders(term), Hint: slices.Contains(q.Calendar, term)}
+		clue := timeline.Clue{Holders: holders(term), Hint: q.Hints(term)}
 		if !slices.Contains(q.Keywords, term) && len(clue.Holders) == 0 {
 			continue // another spelling, which nobody used
 		}

@@ -24,7 +24,10 @@ func (v View) FactVectors(ctx context.Context, project, model string, facts []me
 }
 
 // Sighted is a person's message in which the curator saw something, and the key of that.
-type Sighted struct{ Key, Text string }
+type Sighted struct {
+	Key, Text  string
+	Similarity float64
+}
 
 // SightedNear returns those before a seq that are most like a probe, down to some similarity.
 func (v View) SightedNear(ctx context.Context, project string, p *memory.Probe, similarity float64, before int64) (found []Sighted, err error) {
@@ -33,7 +36,7 @@ func (v View) SightedNear(ctx context.Context, project string, p *memory.Probe, 
 		return `e.seq < ` + a.add(before) + ` AND e.origin = 'person' AND EXISTS (SELECT 1 FROM sightings s WHERE s.event_id = e.id AND +s.project_id = ` + a.add(tenant(project)) + `)`
 	}})
 	for i := 0; err == nil && i < len(near); i++ {
-		err = each(ctx, v, func(s *Sighted) []any { return []any{&s.Key, &s.Text} }, func(s Sighted) { found = append(found, s) },
+		err = each(ctx, v, func(s *Sighted) []any { return []any{&s.Key, &s.Text} }, func(s Sighted) { found = append(found, Sighted{s.Key, s.Text, p.Similarity(near[i].Cosine)}) },
 			`SELECT s.key, e.text FROM events e CROSS JOIN sightings s WHERE e.num = $2 AND s.event_id = e.id AND +s.project_id = $1 ORDER BY s.key`, tenant(project), near[i].Ref)
 	}
 	return found, err

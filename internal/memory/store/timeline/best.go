@@ -38,8 +38,11 @@ const (
 	currentSpeech = 1.3
 )
 
-// briefSize is the size of a text of 12 tokens.
-const briefSize = 23
+// The sizes of texts of 12 tokens and of 3.
+const briefSize, terseSize = 23, 19
+
+// clearly is a similarity that chance does not give.
+const clearly = 0.4
 
 // best scores every turn in sight, and returns the best. Of equal ones the newer comes first.
 func (k *search) best(current []bool) []Hit {
@@ -81,10 +84,14 @@ func (k *search) best(current []bool) []Hit {
 // isCandidate holds for a turn with a match of its own. A message also answers for what
 // stands around it, but not where a single word was looked up.
 func (k *search) isCandidate(t *tally, turn *turn, closeness float64) bool {
-	if t.clues != 0 || t.similarity > 0 || t.flags&hasPhrase != 0 {
+	if t.clues != 0 || t.flags&hasPhrase != 0 {
 		return true
 	}
-	return turn.spoken && (closeness > 0.1 || len(k.Clues) > 1 && t.words+t.meaning > 0 || k.needed == 0 && t.flags&spokenByNamed != 0)
+	// "OK" says nothing, unless it answers a question.
+	if turn.size <= terseSize && (turn.before == none || k.tallies[turn.before].flags&asking == 0) {
+		return t.similarity >= clearly
+	}
+	return t.similarity > 0 || turn.spoken && (closeness > 0.1 || len(k.Clues) > 1 && t.words+t.meaning > 0 || k.needed == 0 && t.flags&spokenByNamed != 0)
 }
 
 func (k *search) prior(t *tally, turn *turn) float64 {
