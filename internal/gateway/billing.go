@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/lore/lore/internal/local"
@@ -45,7 +46,7 @@ func (x *exchange) bill(u wire.Usage) {
 	if x.upstream.local() && !local.Named(b.Model) {
 		b.Model = local.Auto
 	}
-	b.DirectTokens, b.DirectCost = u.Prompt(), b.Cost
+	b.DirectTokens, b.DirectCost, b.ClientTokens = u.Prompt(), b.Cost, u.Prompt()
 	switch {
 	case x.rounds.begun():
 		b.Purpose, b.DirectTokens, b.DirectCost = memory.ForRecall, 0, 0
@@ -61,12 +62,26 @@ func (x *exchange) bill(u wire.Usage) {
 		if credible := x.calibrate(u); credible && x.prompt.Draft != nil && x.plan.Edits() {
 			direct := x.direct(u, m, last)
 			b.DirectTokens, b.DirectCost = direct.Prompt(), b.Cost*ratio(m, direct, priceable(u))
+			b.ClientTokens = x.clientTokens(u)
 		}
 	}
 	if x.moves {
-		b.RunID = x.run.ID
+		b.RunID, b.Edits = x.run.ID, x.edits()
 	}
 	x.bills = append(x.bills, b)
+}
+
+// edits returns what was done to the prompt that has just been answered.
+func (x *exchange) edits() *memory.Edits {
+	if x.unstored {
+		return nil
+	}
+	e := x.prompt.Edits
+	e.Tools, e.Found, e.Incomplete = x.prompt.Own, slices.Clone(x.rounds.quotes), x.plan.Incomplete()
+	for _, text := range x.prompt.Packs {
+		e.Packs, e.PackTokens = append(e.Packs, memory.PackHash(text)[:memory.PackMarkLength]), e.PackTokens+wire.Estimate(text)
+	}
+	return &e
 }
 
 func priceable(u wire.Usage) catalog.Usage {
@@ -139,14 +154,19 @@ func (x *exchange) missCause(u wire.Usage, m catalog.Model) string {
 	return "the provider missed an unchanged prefix"
 }
 
+// clientTokens estimates how the provider would have counted the client's own request.
+func (x *exchange) clientTokens(u wire.Usage) int {
+	whole := x.history.Overhead() + x.history.Tokens(0, len(x.history.Messages))
+	return max(0, u.Prompt()+int(float64(whole-x.prompt.Tokens)*cmp.Or(x.run.last.scale, 1)))
+}
+
 // direct estimates the usage of the client's own request, had it gone straight to
 // the provider: the history up to the last reply is read from the cache if that is
 // still warm, and the client compacts whenever it nears the window.
 func (x *exchange) direct(u wire.Usage, m catalog.Model, last lastTurn) catalog.Usage {
 	h, scale := x.history, cmp.Or(x.run.last.scale, 1)
 	lastReply, _ := h.LastReply()
-	whole := h.Overhead() + h.Tokens(0, len(h.Messages))
-	prompt := max(0, u.Prompt()+int(float64(whole-x.prompt.Tokens)*scale))
+	prompt := x.clientTokens(u)
 	if compactAt := x.limits().Window * 85 / 100; compactAt > 0 && prompt > compactAt {
 		summary := compactAt / 20
 		prompt = summary + (prompt-compactAt)%(compactAt-summary)

@@ -44,4 +44,45 @@ type Bill struct {
 
 	Cut  string // why the prompt was cut, if it was
 	Miss string // why the cache missed, if it did
+
+	// The rest is for a conversation's requests.
+	Seq          int64 // the head of the log before its reply
+	ClientTokens int   // an estimate of the request as the client sent it
+	// Edits is nil if the request was not to be stored, or its run was erased.
+	Edits *Edits
 }
+
+// Edits are what Lore did to one request. They hold counts, ids and hashes, and no
+// text. Tokens are estimates.
+type Edits struct {
+	// Packs are the marks of the knowledge in the prompt: the pin, and then each delta.
+	Packs      []string `json:"packs,omitempty"`
+	PackTokens int      `json:"pack_tokens,omitempty"`
+	// Incomplete is set if some knowledge did not fit.
+	Incomplete bool `json:"incomplete,omitempty"`
+	// Tools are those of Lore's own that the model was offered.
+	Tools []string `json:"tools,omitempty"`
+	// Rounds are earlier calls of those, replayed with their results.
+	Rounds Portion `json:"rounds,omitzero"`
+	// Found are the prefixed ids of what the model's own search has just found.
+	Found []string `json:"found,omitempty"`
+
+	// Condensed are the messages that observations replace, and Resumes is the Handle of
+	// the event that follows them.
+	Condensed         Portion `json:"condensed,omitzero"`
+	ObservationTokens int     `json:"observation_tokens,omitempty"`
+	Resumes           string  `json:"resumes,omitempty"`
+	// Shortened are the messages that lost tool output, arguments or thinking.
+	Shortened Portion `json:"shortened,omitzero"`
+	// Withheld are the client's tools that the model has to ask for.
+	Withheld Portion `json:"withheld,omitzero"`
+}
+
+// A Portion is some parts of a prompt, and the tokens that were added or removed.
+type Portion struct {
+	Count  int `json:"n"`
+	Tokens int `json:"tokens"`
+}
+
+// Add counts one more part.
+func (p *Portion) Add(tokens int) { p.Count, p.Tokens = p.Count+1, p.Tokens+tokens }

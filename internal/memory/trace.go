@@ -1,6 +1,10 @@
 package memory
 
-import "time"
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+)
 
 // A Trace records one pack that a reader was shown. It holds ids and no stored text.
 type Trace struct {
@@ -20,6 +24,15 @@ type Trace struct {
 	RawTokens int64
 	SavedUSD  float64
 }
+
+// PackHash returns the Hash of a pack's trace.
+func PackHash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:])
+}
+
+// PackMarkLength is how much of that hash is the pack's mark, which finds it within a run.
+const PackMarkLength = 12
 
 // SavedTokens is how much smaller than that history the pack is, if it is.
 func (t Trace) SavedTokens() int64 { return max(0, t.RawTokens-int64(t.Tokens)) }

@@ -81,7 +81,7 @@ func Due(h *transcript.History, p *Plan, prompt Prompt, l Limits) Reason {
 	if h.Partial() || p.Bare != "" || p.Cut != nil && since == len(h.Messages) {
 		return Uncut
 	}
-	fixed := h.Overhead() - prompt.withheld + h.Tokens(0, h.Start) + wire.Estimate(p.Pin.Text)
+	fixed := h.Overhead() - prompt.Edits.Withheld.Tokens + h.Tokens(0, h.Start) + wire.Estimate(p.Pin.Text)
 	messages := prompt.Tokens - fixed
 	if prompt.Tokens > l.most() {
 		// Where the instructions alone nearly fill the window, cutting at every request

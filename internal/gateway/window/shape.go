@@ -26,6 +26,7 @@ type shape struct {
 	kept               map[int]bool    // messages before the tail that stay
 	repeated           map[result]bool // of calls that are made again later
 	observations       string
+	resumes            string // the handle of the first event after them
 
 	done   map[int]reshaped
 	retold *retelling
@@ -57,9 +58,20 @@ func (w *Window) shapeOf(h *transcript.History, p *Plan, since int) *shape {
 	s.kept[s.ask] = true
 	s.repeated = repeatedReads(h, s.tail, since)
 	if s.tail > s.opening {
-		s.observations = w.distiller.render(h, p, s.tail)
+		s.observations, s.resumes = w.distiller.render(h, p, s.tail), firstHandle(h, s.tail)
 	}
 	return s
+}
+
+// firstHandle names the first event of the messages from i on, as the log has it.
+func firstHandle(h *transcript.History, i int) string {
+	for ; i < len(h.Messages); i++ {
+		if events := h.Events(i); len(events) > 0 {
+			events[0].Text = redact.Text(events[0].Text)
+			return events[0].Hash().Handle()
+		}
+	}
+	return ""
 }
 
 // keep chooses the system messages in [from, to) that stay: the latest, once each,
@@ -105,12 +117,13 @@ func repeatedReads(h *transcript.History, from, to int) map[result]bool {
 	return repeated
 }
 
-// apply edits a draft and returns the tokens that this adds.
-func (s *shape) apply(h *transcript.History, d *wire.Draft) (tokens int) {
+// apply edits a draft, notes how, and returns the tokens that this adds.
+func (s *shape) apply(h *transcript.History, d *wire.Draft, edits *memory.Edits) (tokens int) {
 	for i := h.Start; i < s.since.At; i++ {
 		m := h.Messages[i]
 		if i >= s.opening && i < s.tail && !s.kept[i] {
 			d.Slots[i].Message, tokens = "", tokens-m.Tokens
+			edits.Condensed.Add(m.Tokens)
 			continue
 		}
 		r, known := s.done[i]
@@ -125,12 +138,14 @@ func (s *shape) apply(h *transcript.History, d *wire.Draft) (tokens int) {
 		}
 		if tokens += r.tokens - m.Tokens; r.message != unchanged {
 			d.Slots[i].Message = r.message
+			edits.Shortened.Add(m.Tokens - r.tokens)
 		}
 	}
 	if s.observations != "" {
 		s.introduce(h, d)
 	}
-	return tokens + wire.Estimate(s.observations)
+	edits.ObservationTokens, edits.Resumes = wire.Estimate(s.observations), s.resumes
+	return tokens + edits.ObservationTokens
 }
 
 // unchanged stands for the client's own bytes, which a shape must not hold on to.

@@ -79,19 +79,21 @@ func (s *Shortlist) apply(h *transcript.History, prompt *Prompt) {
 	for _, definition := range wire.Raws(h.Field("tools")) {
 		if tool, ok := tools.Of(definition); !ok || slices.Contains(s.Names, tool.Name) {
 			kept = append(kept, definition)
+		} else {
+			prompt.Edits.Withheld.Count++
 		}
 	}
 	loader := catalog.Loader()
 	prompt.Set("tools", wire.Array(kept...))
 	h.Protocol.Offer(prompt.Draft, wire.ToolSpec{Name: loader.Name, Description: loader.Description, Schema: loader.Schema})
 	prompt.Own = append(prompt.Own, loader.Name)
-	prompt.withheld = wire.Estimate(h.Field("tools").Raw) - wire.Estimate(prompt.Field("tools").Raw)
-	prompt.Tokens -= prompt.withheld
+	prompt.Edits.Withheld.Tokens = wire.Estimate(h.Field("tools").Raw) - wire.Estimate(prompt.Field("tools").Raw)
+	prompt.Tokens -= prompt.Edits.Withheld.Tokens
 }
 
 // withheld returns the tokens that the shortlist saves.
 func (s *Shortlist) withheld(h *transcript.History) int {
 	prompt := Prompt{Draft: wire.NewDraft(h.Request)}
 	s.apply(h, &prompt)
-	return prompt.withheld
+	return prompt.Edits.Withheld.Tokens
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lore/lore/internal/gateway/transcript"
+	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/wire"
 )
 
@@ -38,7 +39,9 @@ type Prompt struct {
 	// Own names the tools that Lore has added, whose calls it answers and hides.
 	Own []string
 
-	withheld int // the tokens that a shortlist saves
+	// Packs are the texts of the knowledge in it, and Edits is the rest of what was done.
+	Packs []string
+	Edits memory.Edits
 }
 
 // MayOffer reports whether recall can be added to a request: the client uses
@@ -63,24 +66,27 @@ func (w *Window) Apply(h *transcript.History, p *Plan) Prompt {
 	since, _ := h.Find(p.Since)
 	reshaped := since > 0 && (p.Unthink || p.Cut != nil)
 	if reshaped {
-		prompt.Tokens += w.shapeOf(h, p, since).apply(h, d)
+		prompt.Tokens += w.shapeOf(h, p, since).apply(h, d, &prompt.Edits)
 	}
 	for _, round := range p.Rounds {
-		prompt.Tokens += replay(h, d, round, func(start int) bool { return p.Unthink && start < since })
+		if tokens := replay(h, d, round, func(start int) bool { return p.Unthink && start < since }); tokens > 0 {
+			prompt.Edits.Rounds.Add(tokens)
+		}
 	}
+	prompt.Tokens += prompt.Edits.Rounds.Tokens
 	if from, ok := h.Find(p.Retell); ok && reshaped {
 		prompt.Tokens += w.shape.retell(h, d, from)
 	}
 	for _, delta := range p.Deltas {
 		if n, ok := h.Find(delta.After); ok && n > h.Start {
 			protocol.Remark(d, n-1, delta.Text)
-			prompt.Tokens += wire.Estimate(delta.Text)
+			prompt.Tokens, prompt.Packs = prompt.Tokens+wire.Estimate(delta.Text), append(prompt.Packs, delta.Text)
 		}
 	}
 	// Where the provider holds the start of the conversation, it holds the pin too.
 	if p.Pin.Text != "" && (h.Seed.IsZero() || since == len(h.Messages)) {
 		protocol.Instruct(d, p.Pin.Text)
-		prompt.Tokens += wire.Estimate(p.Pin.Text)
+		prompt.Tokens, prompt.Packs = prompt.Tokens+wire.Estimate(p.Pin.Text), slices.Insert(prompt.Packs, 0, p.Pin.Text)
 	}
 	p.Shortlist.apply(h, &prompt)
 	if p.Tool && w.MayOffer(h) {

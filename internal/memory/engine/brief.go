@@ -3,8 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"math"
 	"strings"
@@ -73,7 +71,7 @@ func (e *Engine) Brief(ctx context.Context, a Actor, req PackRequest) (b Briefin
 		return b, err
 	}
 	b.Pack = pack.Render(pack.Team, g.items, req.Budget)
-	b.Truncated, b.Hash, b.Tokens = b.Truncated || g.leftOut, hashOf(b.Text), tokens.Count(b.Text)
+	b.Truncated, b.Hash, b.Tokens = b.Truncated || g.leftOut, memory.PackHash(b.Text), tokens.Count(b.Text)
 	b.CoveredSeq, b.ExtractedSeq, b.EmbeddedSeq, b.Lag = g.LastSeq, g.ExtractedSeq, g.embeddedSeq, lagOf(g.Position)
 
 	t := memory.Trace{RunID: req.RunID, Query: req.Query, CoveredSeq: b.CoveredSeq, Lag: b.Lag, Tokens: b.Tokens, RawTokens: g.rawTokens}
@@ -112,11 +110,6 @@ func (e *Engine) checkPack(ctx context.Context, a Actor, req PackRequest) (PackR
 	run, err := e.runOf(ctx, a, req.RunID)
 	req.RunID, req.Limit = run.ID, cmp.Or(req.Limit, max(DefaultLimit, min(req.Budget/tokensPerItem, MaxLimit)))
 	return req, err
-}
-
-func hashOf(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:])
 }
 
 func lagOf(p store.Position) time.Duration {

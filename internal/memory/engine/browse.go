@@ -9,8 +9,8 @@ import (
 	"github.com/lore/lore/internal/memory/store"
 )
 
-// ownsMachine reports whether the actor may reach beyond its project.
-func (a Actor) ownsMachine() bool { return a.Local && a.Admin }
+// OwnsMachine reports whether the actor may reach beyond its project.
+func (a Actor) OwnsMachine() bool { return a.Local && a.Admin }
 
 // An Inventory is a project, and how much of it a reader can see.
 type Inventory struct {
@@ -33,7 +33,7 @@ func (e *Engine) Inventory(ctx context.Context, a Actor) (i Inventory, err error
 // Inventories lists every project for the machine's owner, and for others their own.
 // Here and below, a limit of 0 is none.
 func (e *Engine) Inventories(ctx context.Context, a Actor, limit int) ([]Inventory, error) {
-	if !a.ownsMachine() {
+	if !a.OwnsMachine() {
 		own, err := e.Inventory(ctx, a)
 		return []Inventory{own}, err
 	}
@@ -47,7 +47,7 @@ func (e *Engine) Inventories(ctx context.Context, a Actor, limit int) ([]Invento
 
 // UnassignedRuns counts, for the machine's owner, the runs whose project is unknown.
 func (e *Engine) UnassignedRuns(ctx context.Context, a Actor) (int, error) {
-	if !a.ownsMachine() {
+	if !a.OwnsMachine() {
 		return 0, nil
 	}
 	counts, err := e.Store.Count(ctx, Unassigned.As(Owner).Reader())

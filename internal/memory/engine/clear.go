@@ -75,7 +75,7 @@ func (e *Engine) Clear(ctx context.Context, a Actor, chosen []Part, everywhere b
 		return gone, memory.Refuse(memory.InvalidBody, "parts must name knowledge, sessions, distillations or everything, each at most once")
 	}
 	projects := []memory.Project{a.Project}
-	if everywhere && !a.ownsMachine() {
+	if everywhere && !a.OwnsMachine() {
 		return gone, memory.Refuse(memory.Forbidden, "only the owner of the server's machine may erase in every project")
 	} else if everywhere {
 		if projects, err = e.Store.Projects(ctx); err != nil {

@@ -32,7 +32,7 @@ func (e *Engine) Costs(ctx context.Context, a Actor, q CostQuery) (c Costs, err 
 	var filter store.LedgerFilter
 	if !q.Everywhere {
 		filter.Project = a.Project.ID
-	} else if !a.ownsMachine() {
+	} else if !a.OwnsMachine() {
 		return c, memory.Refuse(memory.Forbidden, "only the owner of the server's machine may read every project's ledger")
 	}
 	if q.Days > 0 {

@@ -100,6 +100,14 @@ func (e *Engine) Keys(ctx context.Context, a Actor, p Paging) (Page[memory.Key],
 	return list(a.mayGovern("list keys"), p, func(p Paging) (Page[memory.Key], error) { return e.Store.Keys(ctx, a.Project.ID, p) })
 }
 
+// Key returns one of those.
+func (e *Engine) Key(ctx context.Context, a Actor, id string) (memory.Key, error) {
+	if err := a.mayGovern("list keys"); err != nil {
+		return memory.Key{}, err
+	}
+	return find(memory.InvalidID, "key", id, func(id string) (memory.Key, error) { return e.Store.Key(ctx, a.Project.ID, id) })
+}
+
 // Revoke ends a key, and those minted with it. An agent may end those that it minted.
 func (e *Engine) Revoke(ctx context.Context, a Actor, id string) (k memory.Key, err error) {
 	err = e.write(ctx, a, func(ctx context.Context, tx *store.Tx, a Actor) (err error) {

@@ -13,11 +13,12 @@ import (
 // A FactQuery narrows a list of the project's facts. With a text the best match is
 // first, and otherwise the fact that changed last.
 type FactQuery struct {
-	Text   string
-	Kind   memory.FactKind
-	RunID  string
-	Trust  memory.Trust
-	Review memory.Review
+	Text     string
+	Kind     memory.FactKind
+	Category memory.Category
+	RunID    string
+	Trust    memory.Trust
+	Review   memory.Review
 	Paging
 }
 
@@ -26,7 +27,7 @@ func (e *Engine) Facts(ctx context.Context, a Actor, q FactQuery) (Page[memory.F
 	run, err := e.runOf(ctx, a, q.RunID)
 	return list(err, q.Paging, func(p Paging) (Page[memory.Fact], error) {
 		e.Absorb(ctx, a)
-		filter := store.FactFilter{Kind: q.Kind, RunID: run.ID, Trust: q.Trust, Review: q.Review}
+		filter := store.FactFilter{Kind: q.Kind, Category: q.Category, RunID: run.ID, Trust: q.Trust, Review: q.Review}
 		if q.Text == "" {
 			return e.Store.FactPage(ctx, a.Browser(), filter, p)
 		}

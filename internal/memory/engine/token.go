@@ -17,7 +17,7 @@ func (e *Engine) MintToken(ctx context.Context, a Actor, agent, upstream string)
 	case a.Admin && (agent == Owner || agent == Admin || agent == Lore && !a.Local):
 		return k, "", memory.Refuse(memory.InvalidAgentID, "%q is Lore's own name, and no agent can run under it", agent)
 	}
-	if upstream != "" && upstream != config.LocalUpstream && !a.ownsMachine() {
+	if upstream != "" && upstream != config.LocalUpstream && !a.OwnsMachine() {
 		if upstream, err = e.allowedUpstream(upstream); err != nil {
 			return k, "", err
 		}

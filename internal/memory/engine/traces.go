@@ -42,7 +42,7 @@ func (e *Engine) Shown(a Actor, run string, p pack.Pack) {
 
 func (e *Engine) trace(a Actor, t memory.Trace, p pack.Pack) {
 	t.ID, t.ProjectID, t.Agent, t.CreatedAt = memory.NewID(), a.Project.ID, a.Agent, time.Now()
-	t.Query, t.FactIDs, t.Hash = memory.Clip(redact.Text(t.Query), maxTracedQuery), p.FactIDs(), hashOf(p.Text)
+	t.Query, t.FactIDs, t.Hash = memory.Clip(redact.Text(t.Query), maxTracedQuery), p.FactIDs(), memory.PackHash(p.Text)
 	e.keepTraces(traced{t, a.Place})
 }
 
@@ -81,8 +81,9 @@ func (e *Engine) saveTraces(ctx context.Context) {
 }
 
 // Traces lists the packs that a run was shown: for an agent, those shown to itself.
+// With no run it lists those that were asked for outside any.
 func (e *Engine) Traces(ctx context.Context, a Actor, runID string, p Paging) (Page[memory.Trace], error) {
-	run, err := e.findRun(ctx, a, runID)
+	run, err := e.runOf(ctx, a, runID)
 	return list(err, p, func(p Paging) (Page[memory.Trace], error) {
 		e.saveTraces(ctx)
 		return e.Store.Traces(ctx, a.Browser(), run.ID, p)

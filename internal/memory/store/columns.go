@@ -100,6 +100,25 @@ func rawColumn(raw *json.RawMessage) column {
 	}
 }
 
+// editsColumn holds nil as the empty string.
+func editsColumn(edits **memory.Edits) column {
+	return column{
+		encode: func() string {
+			if *edits == nil {
+				return ""
+			}
+			text, _ := json.Marshal(*edits)
+			return string(text)
+		},
+		decode: func(s string) error {
+			if s == "" {
+				return nil
+			}
+			return json.Unmarshal([]byte(s), edits)
+		},
+	}
+}
+
 // listColumn holds words that have no spaces, in order.
 func listColumn(words *[]string) column {
 	return column{

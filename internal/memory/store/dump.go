@@ -15,7 +15,7 @@ import (
 var dumped = []string{
 	"projects", "project_aliases", "agents", "keys", "audit", "scope_sets", "audiences",
 	"runs", "choices", "links", "plans", "plan_quotes", "events", "tombstones", "set_aside", "answers",
-	"facts", "fact_sources", "sightings", "conflicts", "states", "traces", "worktrees", "file_entries", "imports", "observations", "batches", "ledger",
+	"facts", "fact_sources", "sightings", "conflicts", "states", "traces", "worktrees", "file_entries", "imports", "observations", "batches", "ledger", "ledger_days",
 	"teams", "team_sources", "relay_records",
 }
 

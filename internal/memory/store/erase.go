@@ -219,7 +219,8 @@ func (e *Erasure) runText(ctx context.Context, id string) error {
 	if err := e.each(ctx, e.Observation, `SELECT id FROM observations WHERE project_id = $1 AND run_id = $2`, id); err != nil {
 		return err
 	}
-	err = e.steps(ctx, id, `UPDATE runs SET name = '' WHERE project_id = $1 AND id = $2`, `UPDATE traces SET query = '' WHERE project_id = $1 AND run_id = $2`)
+	err = e.steps(ctx, id, `UPDATE runs SET name = '' WHERE project_id = $1 AND id = $2`, `UPDATE traces SET query = '' WHERE project_id = $1 AND run_id = $2`,
+		`UPDATE ledger SET edits = '' WHERE project_id = $1 AND run_id = $2`)
 	return errors.Join(err, e.tx.voidPlan(ctx, e.project, id))
 }
 

@@ -21,10 +21,11 @@ func factFields(f *memory.Fact) []any {
 // A FactFilter narrows a list of facts. They are live ones, unless Review asks for
 // the rejected.
 type FactFilter struct {
-	Kind   memory.FactKind
-	RunID  string
-	Trust  memory.Trust
-	Review memory.Review
+	Kind     memory.FactKind
+	Category memory.Category
+	RunID    string
+	Trust    memory.Trust
+	Review   memory.Review
 	// Fresh leaves out what has faded.
 	Fresh bool
 	// Learned leaves out what was read from a file, and what waits for review.
@@ -45,7 +46,8 @@ func (f FactFilter) where(a *args) string {
 	if f.Fresh {
 		status += ` AND NOT f.faded`
 	}
-	return status + a.and("f.kind", string(f.Kind)) + a.and("f.run_id", f.RunID) + a.and("f.trust", string(f.Trust)) + a.and("f.review", string(f.Review))
+	return status + a.and("f.kind", string(f.Kind)) + a.and("f.category", string(f.Category)) +
+		a.and("f.run_id", f.RunID) + a.and("f.trust", string(f.Trust)) + a.and("f.review", string(f.Review))
 }
 
 // Facts lists facts, the most recently stated first. A limit of 0 is none.
@@ -117,6 +119,29 @@ func (v View) FactsOf(ctx context.Context, r memory.Reader, eventID string) ([]m
 	text := `SELECT ` + factColumns + ` FROM facts f WHERE f.status = 'live' AND +` + a.seesFact(r) +
 		` AND f.id IN (SELECT fact_id FROM fact_sources WHERE event_id = ` + a.add(eventID) + `) ORDER BY f.num`
 	return all(ctx, v, factFields, text, a...)
+}
+
+// Wordings lists every version of the facts with the given ids, oldest first.
+func (v View) Wordings(ctx context.Context, r memory.Reader, ids []string) ([]memory.Fact, error) {
+	var a args
+	text := `SELECT ` + factColumns + ` FROM facts f WHERE ` + among(&a, "f.id", ids) + ` AND +` + a.seesVersion(r) + ` ORDER BY f.id, f.version`
+	return all(ctx, v, factFields, text, a...)
+}
+
+// Rival returns the trusted fact that one in quarantine would meet if it were approved.
+func (v View) Rival(ctx context.Context, r memory.Reader, f memory.Fact) (memory.Fact, error) {
+	var a args
+	r.Personal = ""
+	text := `SELECT ` + factColumns + ` FROM facts f INDEXED BY facts_one_live_key WHERE f.status = 'live' AND ` + a.seesFact(r) +
+		` AND f.key = ` + a.add(f.Key) + ` AND f.scopes = ` + a.add(scopesColumn(&f.Scopes)) + ` AND f.trust = 'normal' ORDER BY f.worktree, f.id LIMIT 1`
+	return one(ctx, v, factFields, text, a...)
+}
+
+// CountFacts counts the live facts of the reader's project, and stops at most.
+func (v View) CountFacts(ctx context.Context, r memory.Reader, most int) (int, error) {
+	var a args
+	r.Personal = ""
+	return one(ctx, v, value[int], `SELECT count(*) FROM (SELECT 1 FROM facts f WHERE f.status = 'live' AND `+a.seesFact(r)+a.limit(most)+`) some_facts`, a...)
 }
 
 // Sources lists the events that state or dispute a fact, oldest first.

@@ -11,7 +11,7 @@ import (
 
 // openTables are read across projects, and hold no stored text. Every other table
 // has to be under row-level security.
-var openTables = []string{"migrations", "projects", "project_aliases", "agents", "keys", "plan_quotes", "batches", "ledger"}
+var openTables = []string{"migrations", "projects", "project_aliases", "agents", "keys", "plan_quotes", "batches", "ledger", "ledger_days"}
 
 // setUp brings the schema up to date in one transaction, for which nodes that start
 // together take turns. It writes only if there is something to do.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/lore/lore/internal/memory"
@@ -30,11 +31,30 @@ func (a *args) ownTraces(r memory.Reader) string {
 func (v View) Traces(ctx context.Context, r memory.Reader, run string, p Paging) (Page[memory.Trace], error) {
 	var a args
 	rest := `FROM traces t WHERE ` + a.ownTraces(r) + ` AND t.run_id = ` + a.add(run)
-	return page(ctx, v, func(t *memory.Trace) []any {
-		return []any{&t.ID, &t.ProjectID, &t.RunID, &t.Agent, &t.Query, listColumn(&t.FactIDs), &t.Hash, &t.CoveredSeq, (*int64)(&t.Lag), (*int64)(&t.Latency),
-			&t.Tokens, &t.RawTokens, &t.SavedUSD, timeColumn(&t.CreatedAt)}
-	}, `t.id, t.project_id, t.run_id, t.agent, t.query, t.fact_ids, t.hash, t.covered_seq, t.lag_ns, t.latency_ns, t.tokens, t.raw_tokens, t.saved_usd, t.created_at`,
-		rest, a, order[int64]{"t.num", true}, p)
+	return page(ctx, v, traceFields, traceColumns, rest, a, order[int64]{"t.num", true}, p)
+}
+
+// Trace returns one pack of a run.
+func (v View) Trace(ctx context.Context, r memory.Reader, run, id string) (memory.Trace, error) {
+	var a args
+	return one(ctx, v, traceFields, `SELECT `+traceColumns+` FROM traces t WHERE `+a.ownTraces(r)+` AND t.run_id = `+a.add(run)+` AND t.id = `+a.add(id), a...)
+}
+
+// TracesOf lists the packs with the given marks that a run was shown, or one that it
+// forked from. They are in the order in which they were.
+func (v View) TracesOf(ctx context.Context, r memory.Reader, run string, marks []string) ([]memory.Trace, error) {
+	var a args
+	text := `WITH RECURSIVE line (id) AS (SELECT id FROM runs WHERE id = ` + a.add(run) + ` UNION SELECT r.parent_id FROM runs r JOIN line ON r.id = line.id WHERE r.parent_id <> '')
+		SELECT ` + traceColumns + ` FROM traces t WHERE ` + a.ownTraces(r) + ` AND t.run_id IN (SELECT id FROM line)
+		AND ` + among(&a, "substr(t.hash, 1, "+strconv.Itoa(memory.PackMarkLength)+")", marks) + ` ORDER BY t.num`
+	return all(ctx, v, traceFields, text, a...)
+}
+
+const traceColumns = `t.id, t.project_id, t.run_id, t.agent, t.query, t.fact_ids, t.hash, t.covered_seq, t.lag_ns, t.latency_ns, t.tokens, t.raw_tokens, t.saved_usd, t.created_at`
+
+func traceFields(t *memory.Trace) []any {
+	return []any{&t.ID, &t.ProjectID, &t.RunID, &t.Agent, &t.Query, listColumn(&t.FactIDs), &t.Hash, &t.CoveredSeq, (*int64)(&t.Lag), (*int64)(&t.Latency),
+		&t.Tokens, &t.RawTokens, &t.SavedUSD, timeColumn(&t.CreatedAt)}
 }
 
 // Meter sums the packs that stood in for a history.

@@ -111,6 +111,7 @@ CREATE TABLE runs (
     updated_at TEXT COLLATE "C" NOT NULL
 );
 CREATE INDEX runs_by_session ON runs (project_id, session, thread);
+CREATE INDEX runs_by_project ON runs (project_id, updated_at);
 CREATE INDEX runs_by_root ON runs (root_id);
 CREATE INDEX runs_by_parent ON runs (parent_id);
 
@@ -438,14 +439,34 @@ CREATE TABLE ledger (
     direct_tokens BIGINT NOT NULL,
     direct_cost   DOUBLE PRECISION NOT NULL,
     cut           TEXT COLLATE "C" NOT NULL,
-    miss          TEXT COLLATE "C" NOT NULL
+    miss          TEXT COLLATE "C" NOT NULL,
+    seq           BIGINT NOT NULL,
+    client_tokens BIGINT NOT NULL,
+    edits         TEXT COLLATE "C" NOT NULL
 );
 CREATE INDEX ledger_by_run ON ledger (run_id, time);
 CREATE INDEX ledger_by_day ON ledger (day, purpose);
+CREATE INDEX ledger_by_seq ON ledger (run_id, seq);
+
+CREATE TABLE ledger_days (
+    project_id    TEXT COLLATE "C" NOT NULL,
+    day           TEXT COLLATE "C" NOT NULL,
+    purpose       TEXT COLLATE "C" NOT NULL,
+    calls         BIGINT NOT NULL,
+    unpriced      BIGINT NOT NULL,
+    cuts          BIGINT NOT NULL,
+    misses        BIGINT NOT NULL,
+    input         BIGINT NOT NULL,
+    cache_read    BIGINT NOT NULL,
+    cache_write   BIGINT NOT NULL,
+    output        BIGINT NOT NULL,
+    cost          DOUBLE PRECISION NOT NULL,
+    direct_tokens BIGINT NOT NULL,
+    direct_cost   DOUBLE PRECISION NOT NULL,
+    PRIMARY KEY (project_id, day, purpose)
+);
 
 -- The rest is for Postgres alone.
-
-CREATE INDEX runs_by_project ON runs (project_id, updated_at);
 
 -- A long text has several rows.
 CREATE TABLE events_search (
@@ -494,7 +515,7 @@ DECLARE
 BEGIN
     FOR t IN
         SELECT tablename FROM pg_tables WHERE schemaname = 'lore'
-        AND tablename NOT IN ('migrations', 'projects', 'project_aliases', 'agents', 'keys', 'plan_quotes', 'batches', 'ledger')
+        AND tablename NOT IN ('migrations', 'projects', 'project_aliases', 'agents', 'keys', 'plan_quotes', 'batches', 'ledger', 'ledger_days')
     LOOP
         EXECUTE format('ALTER TABLE %I ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY', t);
         EXECUTE format('CREATE POLICY own ON %I USING (%s)', t, CASE

@@ -111,6 +111,7 @@ CREATE TABLE runs (
     updated_at TEXT NOT NULL
 ) STRICT;
 CREATE INDEX runs_by_session ON runs (project_id, session, thread);
+CREATE INDEX runs_by_project ON runs (project_id, updated_at);
 CREATE INDEX runs_by_root ON runs (root_id);
 CREATE INDEX runs_by_parent ON runs (parent_id);
 
@@ -466,7 +467,30 @@ CREATE TABLE ledger (
     direct_tokens INTEGER NOT NULL,
     direct_cost   REAL NOT NULL,
     cut           TEXT NOT NULL,
-    miss          TEXT NOT NULL
+    miss          TEXT NOT NULL,
+    seq           INTEGER NOT NULL, -- the head of the log before its reply
+    client_tokens INTEGER NOT NULL,
+    edits         TEXT NOT NULL     -- JSON: counts, ids and hashes; emptied with its run
 ) STRICT;
 CREATE INDEX ledger_by_run ON ledger (run_id, time);
 CREATE INDEX ledger_by_day ON ledger (day, purpose);
+CREATE INDEX ledger_by_seq ON ledger (run_id, seq);
+
+-- The ledger's sums, which move with each of its rows.
+CREATE TABLE ledger_days (
+    project_id    TEXT NOT NULL,
+    day           TEXT NOT NULL,
+    purpose       TEXT NOT NULL,
+    calls         INTEGER NOT NULL,
+    unpriced      INTEGER NOT NULL,
+    cuts          INTEGER NOT NULL,
+    misses        INTEGER NOT NULL,
+    input         INTEGER NOT NULL,
+    cache_read    INTEGER NOT NULL,
+    cache_write   INTEGER NOT NULL,
+    output        INTEGER NOT NULL,
+    cost          REAL NOT NULL,
+    direct_tokens INTEGER NOT NULL,
+    direct_cost   REAL NOT NULL,
+    PRIMARY KEY (project_id, day, purpose)
+) STRICT, WITHOUT ROWID;
