@@ -14,7 +14,7 @@ import (
 // layers lists the packages from the top down, by the start of their paths. A
 // package imports only from layers below its own, and from its own folder.
 var layers = []string{
-	"loretest", "cli", "evaluate", "server", "launch", "api", "gateway", "gateway/window", "gateway/transcript", "source", "speech",
+	"loretest", "cli", "evaluate", "server", "launch", "ui", "api", "gateway", "gateway/window", "gateway/transcript", "source", "speech",
 	"memory/engine", "source/latmd", "memory/", "memory", "local", "local/", "wire", "model", "gitrepo", "config", "standin", "servertest",
 }
 
@@ -24,6 +24,7 @@ var forbidden = map[string][]string{
 	"memory":             {"wire"},
 	"launch":             {"gateway", "source", "memory", "wire"},
 	"api":                {"gateway"},
+	"ui":                 {"api", "gateway"},
 	"gateway/window":     {"memory/engine", "memory/store", "source", "os", "net/http", "database/sql"},
 	"gateway/transcript": {"memory/engine", "memory/store", "source", "os", "net/http", "database/sql"},
 	"speech":             {"memory/engine", "memory/store", "os", "net/http", "database/sql"},

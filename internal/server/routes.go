@@ -12,6 +12,7 @@ import (
 	"github.com/lore/lore/internal/config"
 	"github.com/lore/lore/internal/gateway"
 	"github.com/lore/lore/internal/memory"
+	"github.com/lore/lore/internal/ui"
 )
 
 // The routes through which Lore's commands control a server. They need its key.
@@ -47,7 +48,8 @@ func (s *Server) routes() http.Handler {
 	})
 	control.HandleFunc("POST "+stopRoute, func(http.ResponseWriter, *http.Request) { s.stop() })
 
-	coordination := api.New(api.Options{Engine: s.Engine, Version: s.Info.Version, Caller: s.callers.ofAPI, Stopping: s.stopping.Done()}) // the API goes here, with s.callers.ofAPI as its Caller
+	coordination := api.New(api.Options{Engine: s.Engine, Version: s.Info.Version, Caller: s.callers.ofAPI, Stopping: s.stopping.Done()})
+	dashboard := ui.New(ui.Options{Engine: s.Engine, Version: s.Info.Version, Credential: credential, Holder: s.callers.holder, OwnerKey: s.Info.Key, Local: s.Local})
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r = withoutToken(r)
@@ -58,6 +60,9 @@ func (s *Server) routes() http.Handler {
 			writeJSON(w, http.StatusOK, map[string]string{"status": "ok", "version": s.Info.Version})
 		case gateway.Serves(r):
 			s.proxy(w, r)
+		case ui.Serves(r):
+			defer s.activity.begin()()
+			dashboard.ServeHTTP(w, r)
 		case r.URL.Path == "/healthz": // a probe is no use of the server
 			coordination.ServeHTTP(w, r)
 		case !isControl(control, r):
