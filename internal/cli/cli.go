@@ -96,12 +96,18 @@ func Main(args []string) int {
 func (a *app) root() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
-		Use:   "lore",
+		Use:   `lore ["QUESTION"]`,
 		Short: "One lasting memory for AI agents",
 		Long: `Lore gives AI agents one lasting memory. Start an agent through it, and what you
 tell one is known to all of them in that repository:
 
   lore run claude
+
+With local models (lore models setup), it is also an assistant with that memory:
+
+  lore                        chat
+  git diff | lore "QUESTION"  one answer, about what is piped in
+  lore --api                  serve them to OpenAI clients
 
 Commands work on this machine's memory, or on the server at LORE_BASE_URL with the
 key in LORE_API_KEY.`,
@@ -129,6 +135,7 @@ key in LORE_API_KEY.`,
 		}
 	}
 	root.AddCommand(a.versionCommand())
+	a.withChat(root)
 	return root
 }
 

@@ -33,7 +33,7 @@ func (a *app) connect(ctx context.Context) (_ *client.Client, err error) {
 	}
 	a.owner, a.files = place.As(engine.Owner), lorefile.NewSyncer(a.engine)
 	routes := api.New(api.Options{Engine: a.engine, Version: Version(), Caller: a.caller, Candid: true})
-	transport := local{a, api.Transport(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	transport := inProcess{a, api.Transport(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if routes.ServeHTTP(w, r); changesFacts(r) {
 			a.settle(context.WithoutCancel(r.Context()))
 		}
@@ -98,15 +98,15 @@ func (a *app) catchUp(ctx context.Context) bool {
 	return true
 }
 
-// local answers requests in this process, apart from those that touch hot keys, which
+// inProcess answers requests in this process, apart from those that touch hot keys, which
 // live in a server's memory unless Valkey or Postgres holds them, and searches, which a
 // server has its indexes ready for.
-type local struct {
+type inProcess struct {
 	*app
-	inProcess http.RoundTripper
+	routes http.RoundTripper
 }
 
-func (l local) RoundTrip(r *http.Request) (*http.Response, error) {
+func (l inProcess) RoundTrip(r *http.Request) (*http.Response, error) {
 	if r.URL.Path == "/v1/recall" && l.engine.Tended {
 		for _, s := range server.Running(l.env) {
 			if response, err := l.forward(r, s, cmp.Or(l.owner.Dir, nameOf(l.owner.Place))); err == nil {
@@ -116,20 +116,20 @@ func (l local) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	clears := r.URL.Path == "/v1/data/clear"
 	if !clears && !strings.HasPrefix(r.URL.Path, "/v1/state/"+memory.HotPrefix) {
-		return l.inProcess.RoundTrip(r)
+		return l.routes.RoundTrip(r)
 	}
 	running := server.Running(l.env)
 	switch {
 	case len(running) > 0:
 		return l.forward(r, running[0], nameOf(l.owner.Place))
 	case clears, l.env.ValkeyURL != "", l.env.DatabaseURL != "":
-		return l.inProcess.RoundTrip(r)
+		return l.routes.RoundTrip(r)
 	}
 	return api.Transport(http.HandlerFunc(noHotLane)).RoundTrip(r)
 }
 
 // forward sends a request to a server on this machine, as its owner.
-func (l local) forward(r *http.Request, to server.Info, project string) (_ *http.Response, err error) {
+func (l inProcess) forward(r *http.Request, to server.Info, project string) (_ *http.Response, err error) {
 	r = r.Clone(r.Context())
 	if r.URL, err = url.Parse(to.URL + r.URL.RequestURI()); err != nil {
 		return nil, err

@@ -13,7 +13,7 @@ import (
 
 func (a *app) runCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "run [" + strings.Join(launch.Agents(), "|") + "] [ARGS]",
+		Use:   "run [--local] [" + strings.Join(launch.Agents(), "|") + "] [ARGS]",
 		Short: "Start an agent through the gateway",
 		Long: `Starts or joins the gateway, and runs an agent through it. The agent's settings
 are not changed, and the arguments are the agent's own.
@@ -21,11 +21,13 @@ are not changed, and the arguments are the agent's own.
 With no agent named, it takes the one that is installed, or asks. With none
 installed, it prints base URLs for other clients and serves until interrupted.
 
+With --local, the local models take the place of the agent's provider.
+
 With LORE_BASE_URL, the gateway is that server, and nothing is started here.`,
 		Example:            "  lore run claude --continue\n  lore run codex exec \"fix the tests\"\n  lore run -- python my_agent.py",
 		DisableFlagParsing: true, DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			args, err := a.ownFlags(args)
+			args, local, err := a.ownFlags(args)
 			if err != nil {
 				return err
 			}
@@ -36,26 +38,28 @@ With LORE_BASE_URL, the gateway is that server, and nothing is started here.`,
 			if err != nil {
 				return err
 			}
-			return a.run(cmd.Context(), name, args)
+			return a.run(cmd.Context(), name, args, local)
 		},
 	}
 }
 
 // ownFlags takes Lore's flags from the start of the arguments. The rest are the agent's.
-func (a *app) ownFlags(args []string) ([]string, error) {
+func (a *app) ownFlags(args []string) (rest []string, local bool, err error) {
 	for len(args) > 0 {
 		switch flag, value, joined := strings.Cut(args[0], "="); {
+		case args[0] == "--local":
+			local, args = true, args[1:]
 		case flag != "--project":
-			return args, nil
+			return args, local, nil
 		case joined:
 			a.project, args = value, args[1:]
 		case len(args) == 1:
-			return nil, usagef("--project needs a folder or a name")
+			return nil, false, usagef("--project needs a folder or a name")
 		default:
 			a.project, args = args[1], args[2:]
 		}
 	}
-	return args, nil
+	return args, local, nil
 }
 
 // chooseAgent returns what to run, which is "" if there is no agent.

@@ -78,7 +78,9 @@ func waitFor(file string) {
 
 // TestScripts runs the commands as a person would. The provider's reply is the
 // knowledge that it was given.
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { testscript.Run(t, scripts(t)) }
+
+func scripts(t *testing.T) testscript.Params {
 	provider := httptest.NewServer(standin.New(standin.Options{Discard: true, Script: func(r *standin.Request) standin.Reply {
 		return standin.Reply{Text: "I know: " + r.System}
 	}}))
@@ -91,7 +93,7 @@ func TestScripts(t *testing.T) {
 		env, _ := config.FromEnv(getenv)
 		return env
 	}
-	testscript.Run(t, testscript.Params{
+	return testscript.Params{
 		Dir: "testdata", RequireExplicitExec: true,
 		Setup: func(e *testscript.Env) error {
 			e.Setenv("LORE_OFFLINE", "1")
@@ -145,5 +147,5 @@ func TestScripts(t *testing.T) {
 				}
 			},
 		},
-	})
+	}
 }

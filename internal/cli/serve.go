@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,15 +39,7 @@ func (a *app) startCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "start", Aliases: []string{"serve"}, Short: "Start the server: the gateway and the coordination API", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if cmd.Flags().Changed("port") {
-				if a.env.ListenPort = port; port < 0 || port > 65535 {
-					return usagef("--port %d is not between 0 and 65535", port)
-				}
-			}
-			if host != "" {
-				a.env.ListenHost = strings.Trim(host, "[]")
-			}
-			if err := checkServing(&options); err != nil {
+			if err := cmp.Or(a.listenAt(cmd, host, port), checkServing(&options)); err != nil {
 				return err
 			}
 			if background && firstKey {
@@ -64,6 +57,7 @@ func (a *app) startCommand() *cobra.Command {
 	cmd.Flags().IntVarP(&port, "port", "p", 0, "the port, or 0 for any free one (default: LORE_LISTEN_PORT or 3207)")
 	cmd.Flags().StringVarP(&host, "host", "H", "", "the address (default: LORE_LISTEN_HOST or 127.0.0.1)")
 	cmd.Flags().BoolVar(&background, "bg", false, "run in the background, until 'lore stop'")
+	cmd.Flags().BoolVar(&options.Local, "local", false, "make the local models the default upstream, as 'lore --api' does")
 	cmd.Flags().StringVar(&options.CertFile, "tls-cert", "", "serve TLS with the certificate chain in this PEM `file`")
 	cmd.Flags().StringVar(&options.KeyFile, "tls-key", "", "the PEM `file` with the certificate's private key")
 	cmd.Flags().DurationVar(&options.Drain, "drain", server.DefaultDrain, "how long requests in progress may go on once it is told to stop")
@@ -71,6 +65,19 @@ func (a *app) startCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&forRuns, shared, false, "take any free port, and stop when unused")
 	cmd.Flags().Lookup(shared).Hidden = true
 	return cmd
+}
+
+// listenAt applies a command's --host and --port.
+func (a *app) listenAt(cmd *cobra.Command, host string, port int) error {
+	if cmd.Flags().Changed("port") {
+		if a.env.ListenPort = port; port < 0 || port > 65535 {
+			return usagef("--port %d is not between 0 and 65535", port)
+		}
+	}
+	if host != "" {
+		a.env.ListenHost = strings.Trim(host, "[]")
+	}
+	return nil
 }
 
 // checkServing also makes the files' paths absolute, for processes that run elsewhere.
@@ -150,6 +157,11 @@ func (a *app) serve(ctx context.Context, options server.Options, firstKey bool) 
 	for _, p := range problems {
 		a.warnf("%s", p)
 	}
+	if options.Local {
+		if err := a.checkModel(""); err != nil {
+			a.warnf("%v", err)
+		}
+	}
 	if firstKey {
 		if err := a.printFirstKey(ctx, s.Engine); err != nil {
 			a.warnf("no first key was created: %v", err)
@@ -162,10 +174,12 @@ func (a *app) serve(ctx context.Context, options server.Options, firstKey bool) 
 
 func (a *app) startInBackground(ctx context.Context, o server.Options) error {
 	samePort := func(s server.Info) bool { return s.Port == a.env.ListenPort }
-	info, started, err := server.Ensure(ctx, a.env, samePort, "start", "--drain="+o.Drain.String(), "--tls-cert="+o.CertFile, "--tls-key="+o.KeyFile)
+	info, started, err := server.Ensure(ctx, a.env, samePort, "start", "--drain="+o.Drain.String(), "--tls-cert="+o.CertFile, "--tls-key="+o.KeyFile, fmt.Sprint("--local=", o.Local))
 	switch {
 	case err != nil:
 		return err
+	case !started && info.Local != o.Local:
+		return fmt.Errorf("the server at %s has another default upstream; `lore stop` it first, or choose another port", info.URL)
 	case !started && info.CertFile != o.CertFile:
 		return fmt.Errorf("the server at %s runs with other TLS settings; `lore stop` it first", info.URL)
 	case !started:
@@ -183,6 +197,10 @@ func (a *app) announce(info server.Info, state string) error {
 	return a.print(info, func(w io.Writer) {
 		fmt.Fprintf(w, "Lore %s %s\n", state, info.URL)
 		printBaseURLs(w, info.URL, info.URL)
+		if info.Local {
+			fmt.Fprintln(w, `The local models answer, as model "lore". Without the header X-Lore-Project, memory is that of the project "default".`)
+			return
+		}
 		fmt.Fprintln(w, "Coding agents state their project. Other clients need the header X-Lore-Project, or `lore run -- COMMAND`.")
 	})
 }

@@ -14,38 +14,52 @@ import (
 	"github.com/lore/lore/internal/launch"
 )
 
-// A session is one `lore run`: its gateway, and the tokens that it minted there.
+// A session is one `lore run` or chat: its gateway, and the tokens that it minted there.
 type session struct {
 	*app
-	client  *client.Client
-	name    string // the agent's
-	gateway gateway
-	tokens  []client.Key
+	client   *client.Client
+	name     string // the agent's
+	overview client.Overview
+	gateway  gateway
+	tokens   []client.Key
 }
 
-func (a *app) run(ctx context.Context, name string, args []string) error {
-	c, err := a.connect(ctx)
-	if err != nil {
-		return err
+// openSession holds a gateway for an agent until ctx ends.
+func (a *app) openSession(ctx context.Context, agent string) (s *session, err error) {
+	s = &session{app: a, name: agent}
+	if s.client, err = a.connect(ctx); err != nil {
+		return nil, err
 	}
-	overview, err := c.Overview(ctx)
-	if err != nil {
-		return err
+	if s.overview, err = s.client.Overview(ctx); err != nil {
+		return nil, err
+	}
+	s.gateway, err = a.openGateway(ctx, s.client)
+	return s, err
+}
+
+// run starts an agent. With useLocal, the local models take the place of its provider.
+func (a *app) run(ctx context.Context, name string, args []string, useLocal bool) error {
+	if useLocal {
+		if err := a.checkModel(""); err != nil {
+			return err
+		}
 	}
 	held, release := context.WithCancel(ctx)
 	defer release()
-	s := &session{app: a, client: c, name: cmp.Or(launch.AgentName(name), "client")}
-	if s.gateway, err = a.openGateway(held, c); err != nil {
+	s, err := a.openSession(held, cmp.Or(launch.AgentName(name), "client"))
+	if err != nil {
 		return err
 	}
 	// Also for a remote gateway: the agent's provider key is meant for these.
 	settings, _ := config.NewLoader(a.env).For("")
-	if name == "" {
-		return s.serveOthers(ctx, overview.Project, settings.Upstreams)
+	if name == "" && useLocal {
+		return s.serveOthers(ctx, s.overview.Project, config.Upstreams{Anthropic: config.LocalUpstream, OpenAI: config.LocalUpstream})
+	} else if name == "" {
+		return s.serveOthers(ctx, s.overview.Project, settings.Upstreams)
 	}
 	return s.launch(ctx, launch.Spec{
 		Name: name, Args: args, Route: s.route, Gateway: s.gateway.url(),
-		Anthropic: settings.Upstreams.Anthropic, OpenAI: settings.Upstreams.OpenAI, KeepCompaction: !overview.Compacts,
+		Anthropic: settings.Upstreams.Anthropic, OpenAI: settings.Upstreams.OpenAI, KeepCompaction: !s.overview.Compacts, Local: useLocal,
 	})
 }
 

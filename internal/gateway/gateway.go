@@ -69,7 +69,7 @@ func New(e *engine.Engine, files *lorefile.Syncer, models *local.Upstream, model
 			"/v1/messages":               messages,
 			"/v1/messages/count_tokens":  {messages.protocol, messages.splitter, true},
 			"/v1/chat/completions":       completions,
-			SaveRoute:                    {completions.protocol, completions.splitter, true},
+			local.SaveRoute:              {completions.protocol, completions.splitter, true},
 			"/v1/responses":              items,
 			"/v1/codex/responses":        items,
 			"/v1/responses/input_tokens": {items.protocol, items.splitter, true},
@@ -116,6 +116,10 @@ func (g *Gateway) Serve(w http.ResponseWriter, r *http.Request, caller Caller) {
 	if strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
 		// This status, and no other, makes Codex fall back to HTTP at once.
 		Refuse(w, r, http.StatusUpgradeRequired, "Lore does not carry WebSockets; use HTTP")
+		return
+	}
+	if local.Looped(r.Header) {
+		Refuse(w, r, http.StatusLoopDetected, "the url of a local model is Lore itself")
 		return
 	}
 	upstream, status, err := g.upstreamOf(r, caller)

@@ -17,10 +17,6 @@ import (
 	"github.com/lore/lore/internal/wire"
 )
 
-// SaveRoute takes a conversation of Chat Completions that ends with a reply, and saves
-// the local model's KV cache of it.
-const SaveRoute = "/v1/chat/completions/save"
-
 func (u upstream) local() bool { return u.root == config.LocalUpstream }
 
 // chooseUpstream gives the local models a request that names them, or that names no
@@ -36,7 +32,7 @@ func (x *exchange) chooseUpstream(model string) {
 	}
 }
 
-func (x *exchange) saves() bool { return x.r.URL.Path == SaveRoute }
+func (x *exchange) saves() bool { return x.r.URL.Path == local.SaveRoute }
 
 // fitBudgets keeps knowledge from crowding a local model's small window.
 func (x *exchange) fitBudgets() {
@@ -106,7 +102,7 @@ func (x *exchange) send() (*http.Response, error) {
 }
 
 func (x *exchange) localRequest() local.Request {
-	r, h := local.Request{Protocol: x.protocol, Chore: x.id.kind == side}, x.history
+	r, h := local.Request{Protocol: x.protocol, Own: x.prompt.Own, Chore: x.id.kind == side}, x.history
 	if x.prompt.Draft != nil {
 		r.Body = x.prompt.String()
 	} else {

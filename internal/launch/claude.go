@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/lore/lore/internal/config"
 )
 
 const claudeBaseURL = "ANTHROPIC_BASE_URL"
@@ -39,6 +41,9 @@ func redirectClaude(p *plan) error {
 		}
 	}
 	upstream := p.anthropic(withV1(getenv(claudeBaseURL)))
+	if p.spec.Local {
+		upstream = config.LocalUpstream
+	}
 	base, err := p.route(upstream)
 	if err != nil {
 		return err
@@ -52,6 +57,9 @@ func redirectClaude(p *plan) error {
 	}
 	if !p.spec.KeepCompaction && getenv("DISABLE_AUTO_COMPACT") == "" && settings["autoCompactEnabled"] == nil {
 		vars["DISABLE_AUTO_COMPACT"] = "1"
+	}
+	if p.spec.Local {
+		maps.Copy(vars, localClaudeVars())
 	}
 	p.env.setAll(vars)
 	for name, value := range vars {

@@ -54,18 +54,22 @@ func redirectCodex(p *plan) error {
 		}
 	}
 
-	// The last override of a key wins, at whichever subcommand it stands.
-	after := 0
-	if len(overrides) > 0 {
-		after = overrides[len(overrides)-1].end
-	}
-	p.args = slices.Insert(p.args, after, ours...)
+	p.args = slices.Insert(p.args, afterOverrides(p.args), ours...)
 	// A key's path cannot quote a dot, so those providers are set as one table.
 	// It goes first, because it replaces earlier overrides inside that table.
 	if len(dotted) > 0 {
 		p.args = slices.Insert(p.args, 0, "-c", "model_providers={"+strings.Join(dotted, ",")+"}")
 	}
 	return nil
+}
+
+// afterOverrides returns where Lore's go. The last override of a key wins, at whichever
+// subcommand it stands.
+func afterOverrides(args []string) int {
+	if overrides := findOptions(args, "-c", "--config"); len(overrides) > 0 {
+		return overrides[len(overrides)-1].end
+	}
+	return 0
 }
 
 // codexConfig returns the settings in force. A project's .codex/config.toml is

@@ -42,20 +42,24 @@ type Spec struct {
 	// not chained through it a second time.
 	Gateway string
 
+	// Local puts Lore's local models in the place of every provider. An agent that
+	// cannot be pointed at them is then not started.
+	Local bool
+
 	KeepCompaction bool   // leave the agent's auto-compaction on
 	Route          Router // called once for each distinct upstream
 }
 
 // agents holds what each known agent needs, in order of preference.
 var agents = []struct {
-	name     string
-	redirect func(*plan) error
+	name            string
+	redirect, local func(*plan) error
 }{
-	{"claude", redirectClaude},
-	{"codex", redirectCodex},
-	{"opencode", redirectOpenCode},
-	{"pi", redirectPi},
-	{"hermes", redirectHermes},
+	{"claude", redirectClaude, redirectClaude},
+	{"codex", redirectCodex, localCodex},
+	{"opencode", redirectOpenCode, localOpenCode},
+	{"pi", redirectPi, localPi},
+	{"hermes", redirectHermes, localHermes},
 }
 
 // Agents returns the names of the agents whose settings Prepare understands.
@@ -112,11 +116,14 @@ func Prepare(ctx context.Context, spec Spec) (*Command, error) {
 		return nil, err
 	}
 
-	name, redirect := AgentName(spec.Name), redirectCommand
+	name, redirect, local := AgentName(spec.Name), redirectCommand, localCommand
 	for _, a := range agents {
 		if a.name == name {
-			redirect = a.redirect
+			redirect, local = a.redirect, a.local
 		}
+	}
+	if spec.Local {
+		redirect = local
 	}
 	p := newPlan(ctx, spec)
 	direct := redirect(p)
@@ -124,6 +131,8 @@ func Prepare(ctx context.Context, spec Spec) (*Command, error) {
 	switch {
 	case p.err != nil:
 		return nil, errors.Join(p.err, cmd.Close())
+	case direct != nil && spec.Local:
+		return nil, errors.Join(fmt.Errorf("%s cannot be pointed at the local models: %w", name, direct), cmd.Close())
 	case direct != nil:
 		cmd.Args, cmd.Env = spec.Args, spec.Env
 		cmd.Warnings = []string{goesDirect(name, direct)}

@@ -48,13 +48,17 @@ func redirectOpenCode(p *plan) error {
 		}
 	}
 	p.env.set(openCodeInline, encode(oc.inline))
-
-	// The switch covers every provider, and one that goes direct needs compaction.
-	const noCompaction = "OPENCODE_DISABLE_AUTOCOMPACT"
-	if !p.spec.KeepCompaction && len(p.warnings) == 0 && !p.env.has(noCompaction) && oc.config.at("compaction", "auto") == nil {
-		p.env.set(noCompaction, "1")
-	}
+	oc.stopCompaction()
 	return nil
+}
+
+// stopCompaction sets a switch that covers every provider, unless one goes direct and
+// so needs compaction.
+func (oc *openCode) stopCompaction() {
+	const noCompaction = "OPENCODE_DISABLE_AUTOCOMPACT"
+	if !oc.spec.KeepCompaction && len(oc.warnings) == 0 && !oc.env.has(noCompaction) && oc.config.at("compaction", "auto") == nil {
+		oc.env.set(noCompaction, "1")
+	}
 }
 
 // providersInUse returns the providers that the user can reach. Only these get

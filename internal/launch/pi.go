@@ -76,12 +76,13 @@ func redirectPi(p *plan) error {
 			routes[root] = base + "/v1"
 		}
 	}
-	p.env.set("LORE_RUN_PI", encode(object{
-		"routes":         routes,
-		"keepCompaction": p.spec.KeepCompaction || settings.at("compaction", "enabled") != nil,
-	}))
-	p.args = slices.Insert(p.args, 0, "--extension", p.tempFile("lore.js", piExtension))
+	extendPi(p, object{"routes": routes, "keepCompaction": p.spec.KeepCompaction || settings.at("compaction", "enabled") != nil})
 	return nil
+}
+
+func extendPi(p *plan, settings object) {
+	p.env.set("LORE_RUN_PI", encode(settings))
+	p.args = slices.Insert(p.args, 0, "--extension", p.tempFile("lore.js", piExtension))
 }
 
 // piUpstreams returns the upstream for each API root that Pi may call.

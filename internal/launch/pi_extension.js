@@ -5,7 +5,7 @@
 // a provider's dialect from its base URL, and registering headers would discard
 // the key and the headers that the user gave it in models.json.
 
-const { routes, keepCompaction } = JSON.parse(process.env.LORE_RUN_PI);
+const { routes, keepCompaction, local } = JSON.parse(process.env.LORE_RUN_PI);
 
 const endpoints = ["/messages", "/chat/completions", "/responses"];
 
@@ -108,7 +108,27 @@ function stopAutoCompaction(pi) {
 	});
 }
 
+// Lore's local models, under `lore run --local`. Lore keeps each prompt within
+// their real window, so the one given here only has to be large enough.
+const localProvider = {
+	baseUrl: local,
+	apiKey: "local",
+	api: "openai-completions",
+	models: [
+		{
+			id: "lore",
+			name: "Lore",
+			reasoning: false,
+			input: ["text"],
+			cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
+			contextWindow: 128000,
+			maxTokens: 16384,
+		},
+	],
+};
+
 export default function lore(pi) {
+	if (local) pi.registerProvider("lore", localProvider);
 	const session = intercept();
 	pi.on("session_start", (_event, ctx) => {
 		session.id = ctx.sessionManager.getSessionId();

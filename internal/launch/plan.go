@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/lore/lore/internal/config"
 )
 
 // The providers' own API roots.
@@ -96,7 +98,7 @@ func (p *plan) route(upstream string) (string, error) {
 	if base, ok := p.routes[upstream]; ok {
 		return base, nil
 	}
-	if upstream != "" && !isAPIRoot(upstream) {
+	if upstream != "" && upstream != config.LocalUpstream && !isAPIRoot(upstream) {
 		return "", errBaseURL
 	}
 	if p.err != nil {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -19,6 +20,12 @@ import (
 
 // maxResponse bounds what is read of a response that is not a stream.
 const maxResponse = 16 << 20
+
+// via marks this process's calls of models.
+var via = sync.OnceValue(func() string { return "1.1 lore-" + newID() })
+
+// Looped reports whether a request is one of those, as when a role's URL is Lore's own.
+func Looped(header http.Header) bool { return strings.Contains(header.Get("Via"), via()) }
 
 // A step is one call of a model.
 type step struct {
@@ -122,6 +129,7 @@ func complete(ctx context.Context, lease *llama.Lease, p bridge.Prompt, say, thi
 		return r, err
 	}
 	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Via", via())
 	resp, err := lease.RoundTrip(req)
 	if err != nil {
 		return r, err

@@ -30,6 +30,9 @@ import (
 // one model.
 const Auto = "lore"
 
+// Exact is the model that a reply names if it came from an exact handler.
+const Exact = "exact"
+
 // Named reports whether a request's model can only mean a local one.
 func Named(model string) bool {
 	first, _, _ := strings.Cut(model, "/")
@@ -78,6 +81,8 @@ type Request struct {
 	// Lore's additions. With no turns the primary answers.
 	Instructions string
 	Turns        []string
+	// Own names the tools that the gateway has added, and answers itself.
+	Own []string
 	// Chore is set for what a client asks for itself, such as a title.
 	Chore  bool
 	Health Health
@@ -100,7 +105,7 @@ type Health struct {
 type Info struct {
 	Route      route.Route `json:"route"`
 	Confidence float64     `json:"confidence"`
-	Model      string      `json:"model"` // its label, or "exact"
+	Model      string      `json:"model"` // its label, or Exact
 	// Orchestrated and Subtasks are for strategies that divide a request.
 	Orchestrated bool  `json:"orchestrated"`
 	Subtasks     int   `json:"subtasks_completed"`

@@ -128,6 +128,10 @@ func (u *Upstream) Count(r Request) *http.Response {
 	return JSON(http.StatusOK, fmt.Sprintf(`{"input_tokens":%d}`, prompt.Tokens()))
 }
 
+// SaveRoute takes a conversation of Chat Completions that ends with a reply, and saves
+// the model's KV cache of it.
+const SaveRoute = "/v1/chat/completions/save"
+
 // Saved is the answer to a request to save a conversation's cache.
 type Saved struct {
 	Tokens int `json:"tokens"`

@@ -152,7 +152,7 @@ func (j *job) describe(a answer) {
 	info.Route, info.Model, info.Confidence = route.Primary, a.model.Label, j.decision.Confidence
 	switch a.model.Name {
 	case "":
-		info.Route, info.Model = route.ToolOnly, "exact"
+		info.Route, info.Model = route.ToolOnly, Exact
 	case llama.Specialist:
 		info.Route = route.Specialist
 	}

@@ -2,8 +2,10 @@ package local
 
 import (
 	"context"
+	"slices"
 
 	"github.com/lore/lore/internal/local/bridge"
+	"github.com/lore/lore/internal/local/tools"
 	"github.com/lore/lore/internal/local/verify"
 	"github.com/lore/lore/internal/wire"
 )
@@ -19,6 +21,8 @@ func (j *job) verified(ctx context.Context, s step) (answer, error) {
 	}
 	if s.bound = missed; !missed {
 		s.prompt = s.prompt.With(objection(first)...)
+	} else if theirs := slices.DeleteFunc(slices.Clone(s.prompt.Tools), func(t tools.Tool) bool { return slices.Contains(j.Own, t.Name) }); len(theirs) > 0 {
+		s.prompt.Tools = theirs // it is one of the client's that is required
 	}
 	s.voice.restart(first.report.Notice() + "\n\nHere is another try.")
 	second, err := j.checked(ctx, s)

@@ -1,6 +1,7 @@
 package consult
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"slices"
@@ -29,10 +30,11 @@ type Stretch struct {
 }
 
 // Take returns the events that one prompt shows, clipped, from the start of a run's
-// events, and how many of those it has got through.
-func Take(events []memory.Event) (shown []memory.Event, taken int) {
-	size := 0
-	for ; taken < len(events) && size < maxStretch; taken++ {
+// events, and how many of those it has got through. The model's window, in tokens, may be
+// 0 for unknown.
+func Take(events []memory.Event, window int) (shown []memory.Event, taken int) {
+	size, most := 0, min(maxStretch, cmp.Or(window, maxStretch)) // a byte for each token fills about a third
+	for ; taken < len(events) && size < most; taken++ {
 		e, room := events[taken], 0
 		switch {
 		case e.Origin == memory.FromPerson:

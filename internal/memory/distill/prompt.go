@@ -4,6 +4,7 @@ import (
 	"cmp"
 	_ "embed" // for the prompts
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -20,15 +21,19 @@ var (
 	formatPrompt string
 )
 
-// maxShown bounds the material in a prompt, in tokens.
-const maxShown = 14_000
+// maxShown returns how many tokens of material a prompt may have. A window, if it is
+// known, must also take the instructions and the answer, in tokens that may be smaller.
+func maxShown(window int) int {
+	const instructions, least, most = 600, 200, 14_000
+	return min(max((cmp.Or(window, math.MaxInt)-instructions)/2, least), most)
+}
 
 // ObserverPrompt asks a worker model for its own notes on a segment.
-func ObserverPrompt(events []memory.Event) (system, user string) {
+func ObserverPrompt(events []memory.Event, window int) (system, user string) {
 	n := Observe(events)
 	var shown []memory.Event
 	var sizes []int
-	room := maxShown
+	room := maxShown(window)
 	for _, e := range events {
 		if isDistilled(&e) {
 			shown, sizes = append(shown, e), append(sizes, Tokens(e.Text))
@@ -41,9 +46,9 @@ func ObserverPrompt(events []memory.Event) (system, user string) {
 		b.WriteString("\n" + speaker(&e) + indented(Clip(e, limit)))
 	}
 	material := b.String()
-	if limit < 40 || Tokens(material) > maxShown {
+	if limit < 40 || Tokens(material) > maxShown(window) {
 		// So many events leave too little of each: show the best excerpts instead.
-		material = n.page(maxShown).render("")
+		material = n.page(maxShown(window)).render("")
 	}
 	return observerPrompt + formatPrompt, n.request(material)
 }
@@ -75,15 +80,15 @@ func share(sizes []int, room int) int {
 		}
 		room -= size
 	}
-	return maxShown
+	return maxShown(0)
 }
 
 // ReflectorPrompt asks a worker model to condense a group of notes. It shows
 // the texts in written in place of the notes' own, where they fit.
-func ReflectorPrompt(group []*Notes, written map[memory.Hash]string) (system, user string) {
+func ReflectorPrompt(group []*Notes, written map[memory.Hash]string, window int) (system, user string) {
 	var b strings.Builder
 	for _, n := range group {
-		limit := maxShown/len(group) - 1
+		limit := maxShown(window)/len(group) - 1
 		text := cmp.Or(written[n.Digest], n.String())
 		if Tokens(text) > limit {
 			text, _ = Prefix([]*Notes{n}, limit, nil)

@@ -79,6 +79,15 @@ func (a *accounts) of(root string) (Account, bool) {
 	return Account{a.model, cmp.Or(a.env.WorkerUpstream, upstreams[provider]), a.env.WorkerAPIKey}, true
 }
 
+// window returns the worker model's context if it is a local one, and else 0.
+func (a *accounts) window() int {
+	if _, name, _ := strings.Cut(a.model, "/"); local.Named(a.model) {
+		facts, _ := a.engine.Models.Describe(name) // its call will say why it cannot run
+		return facts.Context
+	}
+	return 0
+}
+
 // byID returns the account that can collect a batch, if it is at hand.
 func (a *accounts) byID(id string) (Account, bool) {
 	for _, root := range append(a.lent.Keys(), "") {
@@ -100,6 +109,7 @@ func (a *accounts) client(account Account) (*worker.Client, error) {
 	if _, name, _ := strings.Cut(account.Model, "/"); local.Named(account.Model) {
 		// A call starts again each time that it gives way to a user's, and may be on a CPU.
 		c.HTTP, c.Timeout = &http.Client{Transport: a.engine.Models.Transport(name, llama.Background)}, time.Hour
+		c.Constrains = true
 	}
 	client, err := worker.New(c, purse{a.engine})
 	if err != nil {

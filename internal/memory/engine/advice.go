@@ -60,7 +60,7 @@ func (c consultation) advise(ctx context.Context, s store.Stretch, settings conf
 			words = append(words, e.Text)
 		}
 	}
-	shown, taken := consult.Take(events)
+	shown, taken := consult.Take(events, c.Refiner.window())
 	stretch, to := consult.Stretch{Events: shown}, events[taken-1].Seq
 	var operations []consult.Operation
 	if open(events) && len(shown) > 1 {

@@ -47,7 +47,7 @@ func (r *Refiner) consult(ctx context.Context, project memory.Project) error {
 
 // ask returns the model's answer, which is "" if it refused this one prompt.
 func (c consultation) ask(ctx context.Context, system, user string) (string, error) {
-	answer, err := c.client.Complete(ctx, worker.Prompt{System: system, User: user})
+	answer, err := c.client.Complete(ctx, worker.Prompt{System: system, User: user, JSON: true})
 	if errors.Is(err, worker.ErrPrompt) {
 		return "", nil
 	}

@@ -120,7 +120,7 @@ func (r *Refiner) taskOf(ctx context.Context, o memory.Observation) (t task, err
 	e, reader := r.engine, overseer(o.ProjectID)
 	if o.Generation == 0 {
 		events, err := e.eventsOf(ctx, reader, o)
-		t.prompt.System, t.prompt.User = distill.ObserverPrompt(events)
+		t.prompt.System, t.prompt.User = distill.ObserverPrompt(events, r.window())
 		t.notes = distill.Observe(events)
 		return t, err
 	}
@@ -136,7 +136,7 @@ func (r *Refiner) taskOf(ctx context.Context, o memory.Observation) (t task, err
 			written[part.Digest] = part.Text
 		}
 	}
-	t.prompt.System, t.prompt.User = distill.ReflectorPrompt(group, written)
+	t.prompt.System, t.prompt.User = distill.ReflectorPrompt(group, written, r.window())
 	t.notes = distill.Condense(group)
 	return t, err
 }

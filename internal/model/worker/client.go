@@ -34,6 +34,9 @@ type Config struct {
 	// Upstream is an API root, which stands for "/v1". Empty means the provider's own.
 	Upstream string
 
+	// Constrains is set if the upstream, which speaks Chat Completions, can hold an answer to a schema.
+	Constrains bool
+
 	DailyBudget float64 // in dollars; 0 allows only free calls
 	DailyCalls  int     // attempts, failed ones too; 0 means 2,000
 	Overrides   map[string]catalog.Override
@@ -99,7 +102,7 @@ func New(config Config, purse Purse) (*Client, error) {
 		// OpenAI's reasoning models refuse max_tokens, and many compatible servers know nothing else.
 		c.dialect, c.batches = chat{limit: "max_completion_tokens"}, openAIBatches{}
 	default:
-		c.dialect = chat{limit: "max_tokens", dollars: provider == "openrouter"}
+		c.dialect = chat{limit: "max_tokens", dollars: provider == "openrouter", constrains: config.Constrains}
 	}
 	c.link = newLink(root, c.dialect.header(config.APIKey), config)
 	return c, nil

@@ -23,6 +23,8 @@ type Prompt struct {
 	User    string
 	// MaxTokens bounds the answer and any thinking before it, which current models do unasked. 0 means 4,096.
 	MaxTokens int
+	// JSON is set if the answer is to be one object, which a client may then enforce.
+	JSON bool
 }
 
 // Turn is an earlier question with its answer.

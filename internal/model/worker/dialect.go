@@ -102,8 +102,9 @@ func (anthropic) read(_ *link, body []byte) (reply, error) {
 
 // chat speaks Chat Completions.
 type chat struct {
-	limit   string // the member that bounds the answer
-	dollars bool   // usage.cost is known to be in dollars
+	limit      string // the member that bounds the answer
+	dollars    bool   // usage.cost is known to be in dollars
+	constrains bool
 }
 
 func (chat) header(key string) http.Header {
@@ -121,7 +122,11 @@ func (d chat) body(model string, p Prompt) object {
 	if p.System != "" {
 		messages = append([]object{message("system", p.System)}, messages...)
 	}
-	return object{"model": model, d.limit: p.limit(), "messages": messages}
+	body := object{"model": model, d.limit: p.limit(), "messages": messages}
+	if p.JSON && d.constrains {
+		body["response_format"] = object{"type": "json_schema", "json_schema": object{"name": "answer", "schema": object{"type": "object"}}}
+	}
+	return body
 }
 
 func (d chat) read(l *link, body []byte) (reply, error) {

@@ -1,0 +1,80 @@
+package launch
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/lore/lore/internal/config"
+)
+
+// With Spec.Local an agent gets a provider and a model of this name, in place of its own.
+const localName = "lore"
+
+// placeholderKey is for clients that do not start without a key. The route is the real one.
+const placeholderKey = "local"
+
+// localBase returns the route to the local models. If there is none, the plan has the error.
+func (p *plan) localBase() string {
+	base, _ := p.route(config.LocalUpstream)
+	return base
+}
+
+func localCommand(p *plan) error {
+	p.env.setAll(map[string]string{
+		"ANTHROPIC_BASE_URL": p.localBase(), "ANTHROPIC_API_KEY": placeholderKey, "OPENAI_BASE_URL": p.localBase() + "/v1", "OPENAI_API_KEY": placeholderKey,
+	})
+	return nil
+}
+
+// localClaudeVars spares Claude Code its login, and names the model for each of its roles.
+func localClaudeVars() map[string]string {
+	vars := map[string]string{"ANTHROPIC_AUTH_TOKEN": placeholderKey, "ANTHROPIC_API_KEY": "", "ENABLE_TOOL_SEARCH": "false", "ANTHROPIC_MODEL": localName}
+	for _, role := range []string{"OPUS", "SONNET", "HAIKU"} {
+		vars["ANTHROPIC_DEFAULT_"+role+"_MODEL"] = localName
+	}
+	return vars
+}
+
+func localCodex(p *plan) error {
+	if hasFlag(p.args, "--oss", "--cloud") || optionValue(p.args, "--remote") != "" {
+		return errors.New("--oss, --cloud and --remote choose another provider")
+	}
+	var ours []string
+	for _, setting := range []string{
+		"model_provider=" + localName, "model=" + localName,
+		"model_providers.lore.name=Lore", "model_providers.lore.wire_api=responses", "model_providers.lore.base_url=" + p.localBase() + "/v1",
+	} {
+		ours = append(ours, "-c", setting)
+	}
+	p.args = slices.Insert(p.args, afterOverrides(p.args), ours...)
+	return nil
+}
+
+func localOpenCode(p *plan) error {
+	oc, err := loadOpenCode(p)
+	if err != nil {
+		return err
+	}
+	const model = localName + "/" + localName
+	oc.inline.merge(object{"model": model, "small_model": model, "enabled_providers": []any{localName}, "provider": object{localName: object{
+		"npm": "@ai-sdk/openai-compatible", "name": "Lore", "models": object{localName: object{}},
+		"options": object{"baseURL": p.localBase() + "/v1", "apiKey": placeholderKey},
+	}}})
+	p.env.set(openCodeInline, encode(oc.inline))
+	oc.stopCompaction()
+	return nil
+}
+
+func localPi(p *plan) error {
+	if len(p.args) > 0 && slices.Contains(piCommands, p.args[0]) {
+		return nil
+	}
+	root := p.localBase() + "/v1"
+	p.args = slices.Insert(withoutOption(withoutOption(p.args, "--model"), "--provider"), 0, "--model", localName+"/"+localName)
+	extendPi(p, object{"routes": object{root: root}, "keepCompaction": p.spec.KeepCompaction, "local": root})
+	return nil
+}
+
+func localHermes(*plan) error {
+	return errors.New("its own settings outrank what Lore can set; start `lore --api`, and name that as its custom provider")
+}
