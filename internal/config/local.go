@@ -41,7 +41,7 @@ type LocalRouter struct {
 type Orchestration struct {
 	Plan        string `json:"plan" default:"auto" enum:"on,auto,off" doc:"Divide a request that has independent parts into steps. auto is for the kinds of task where lore bench local saw that win."`
 	Cascade     string `json:"cascade" default:"auto" enum:"on,auto,off" doc:"Ask the specialist first, and the primary if the verifier objects. auto is as for plan."`
-	MapReduce   string `json:"mapReduce" default:"auto" enum:"on,auto,off" doc:"Read a message that is too long for the window in pieces. auto is on unless lore bench local saw that lose."`
+	MapReduce   string `json:"mapReduce" default:"auto" enum:"on,auto,off" doc:"Read a message that is too long for the window in pieces. auto is if lore bench local saw that win."`
 	BestModel   bool   `json:"bestModel" default:"true" doc:"Give each kind of task to the model that lore models best names."`
 	StepSeconds int    `json:"stepSeconds" default:"600" min:"0" max:"86400" doc:"The longest that a judgement, a plan, a step or a piece may take. 0 is no limit."`
 }

@@ -56,15 +56,12 @@ func (m merits) setting(s orchestrate.Strategy) string {
 	return map[orchestrate.Strategy]string{orchestrate.Planned: o.Plan, orchestrate.Cascade: o.Cascade, orchestrate.MapReduce: o.MapReduce}[s]
 }
 
-// on reports whether a strategy is used for a kind of task, unasked. Where nothing was
-// measured only map-reduce is: the others never won, and its rival is a refusal.
+// on reports whether a strategy is used for a kind of task, unasked.
 func (m merits) on(s orchestrate.Strategy, kind registry.Task) bool {
 	if setting := m.setting(s); setting != "auto" {
 		return setting == "on"
-	} else if i := slices.IndexFunc(m.verdicts, func(v registry.Verdict) bool { return v.Strategy == string(s) && v.Task == kind }); i >= 0 {
-		return m.verdicts[i].Wins
 	}
-	return s == orchestrate.MapReduce
+	return slices.ContainsFunc(m.verdicts, func(v registry.Verdict) bool { return v.Wins && v.Strategy == string(s) && v.Task == kind })
 }
 
 // ever reports whether a strategy is on for any kind of task.

@@ -72,7 +72,23 @@ func asWished(ctx context.Context, j *job) (answer, error) {
 }
 
 func (j *job) mayMapReduce() bool {
-	return j.plain() && !j.wish.forbidden && !j.Chore && j.info.Strategy == "" && (j.wish.forced != "" || j.merits().on(orchestrate.MapReduce, registry.Extraction))
+	return j.plain() && !j.wish.forbidden && !j.Chore && (j.wish.forced != "" || j.merits().on(orchestrate.MapReduce, registry.Extraction))
+}
+
+// overflowed follows a model's refusal of a message that is too long. If map-reduce does
+// not answer it either, the refusal says why.
+func (j *job) overflowed(ctx context.Context, refusal error) (answer, error) {
+	if j.info.Strategy != orchestrate.MapReduce && j.mayMapReduce() {
+		if a, err := mapReduced(ctx, j); !errors.Is(err, errPass) {
+			return a, err
+		}
+	}
+	if j.info.Strategy == orchestrate.MapReduce {
+		return answer{}, fmt.Errorf("%w; %s", refusal, j.info.Fallback)
+	} else if j.plain() && !j.wish.forbidden {
+		return answer{}, fmt.Errorf("%w; with local.orchestration.mapReduce set to on, such a message is read in pieces", refusal)
+	}
+	return answer{}, refusal
 }
 
 // onMerit has the specialist judge a request, and uses the strategy or the model that

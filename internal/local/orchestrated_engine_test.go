@@ -47,7 +47,7 @@ func TestOrchestrationOnARealEngine(t *testing.T) {
 	}
 	holds(t, ask(`{"orchestrate":"cascade"}`, hard).Raw, `"route":"PRIMARY"`, "cut short", `"calls":2`)
 
-	lore := ask(`{}`, strings.Repeat("Nothing much happened on this day.\n", 40))
+	lore := ask(`{"orchestrate":"mapreduce"}`, strings.Repeat("Nothing much happened on this day.\n", 40))
 	if holds(t, lore.Raw, `"strategy":"mapreduce"`); lore.Get("subtasks_completed").Int() < 2 {
 		t.Errorf("one piece of 1,400 bytes fit 1,024 tokens: %s", lore.Raw)
 	}

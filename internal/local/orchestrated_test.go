@@ -172,6 +172,7 @@ var longLog = "Read this.\n\n" + strings.Repeat(strings.Repeat("Nothing much hap
 
 func TestAMessageTooLongForTheWindowIsReadInPieces(t *testing.T) {
 	bothWays(t, func(t *testing.T, p *pair, c *standin.Conversation) {
+		p.verdict("mapreduce", registry.Extraction, true)
 		p.Remember("Codes are kept in the safe.")
 		p.primary.SetScript(func(r *standin.Request) standin.Reply {
 			if text := r.Last().Text; strings.Contains(text, "notes on its pieces") {
@@ -189,15 +190,21 @@ func TestAMessageTooLongForTheWindowIsReadInPieces(t *testing.T) {
 	})
 }
 
-func TestAnEnginesRefusalAlsoLeadsToPieces(t *testing.T) {
-	p := startPair(t)
-	p.primary.SetScript(func(r *standin.Request) standin.Reply {
-		if len(r.Body) > 24000 {
-			return standin.Reply{Status: 400, Body: `{"error":{"message":"the request exceeds the available context size","type":"exceed_context_size_error","n_prompt_tokens":9000,"n_ctx":8000}}`}
-		}
-		return standin.Reply{Text: "Read."}
-	})
-	holds(t, loreOf(p.ask(p.chat(false), longLog[:25000])).Raw, `"subtasks_completed":2`)
+func TestAnEnginesRefusalLeadsToPiecesOnlyIfThatIsOn(t *testing.T) {
+	t.Parallel()
+	for setting, want := range map[string]string{"on": `"subtasks_completed":2`, "auto": "local.orchestration.mapReduce set to on"} {
+		t.Run(setting, func(t *testing.T) {
+			p := startPair(t, orchestration(`"mapReduce":"`+setting+`"`))
+			p.primary.SetScript(func(r *standin.Request) standin.Reply {
+				if len(r.Body) > 24000 {
+					return standin.Reply{Status: 400, Body: `{"error":{"type":"exceed_context_size_error","n_prompt_tokens":9000,"n_ctx":8000,"message":"the request exceeds the available context size"}}`}
+				}
+				return standin.Reply{Text: "Read."}
+			})
+			_, body := call(t, "POST", p.Info.URL+"/v1/chat/completions", fmt.Sprintf(`{"messages":[{"role":"user","content":%q}]}`, longLog[:25000]))
+			holds(t, body.Raw, want)
+		})
+	}
 }
 
 func TestWhatCannotBeOrchestratedSaysWhy(t *testing.T) {

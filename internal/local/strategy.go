@@ -11,7 +11,6 @@ import (
 
 	"github.com/lore/lore/internal/local/bridge"
 	"github.com/lore/lore/internal/local/llama"
-	"github.com/lore/lore/internal/local/orchestrate"
 	"github.com/lore/lore/internal/local/route"
 	"github.com/lore/lore/internal/local/verify"
 	"github.com/lore/lore/internal/wire"
@@ -115,13 +114,8 @@ func directly(ctx context.Context, j *job) (answer, error) {
 	}
 	a, err := j.verified(ctx, step{model: j.model, prompt: j.prompt, conversation: j.Conversation, voice: j.voice})
 	// If the newest message is most of the prompt, no cut of the older ones would help.
-	if tooLong(err) && wire.Estimate(j.words()) > j.prompt.Tokens()*3/4 && j.mayMapReduce() {
-		if a, err := mapReduced(ctx, j); !errors.Is(err, errPass) {
-			return a, err
-		}
-	}
-	if err != nil && j.info.Strategy == orchestrate.MapReduce {
-		err = fmt.Errorf("%w; %s", err, j.info.Fallback)
+	if tooLong(err) && wire.Estimate(j.words()) > j.prompt.Tokens()*3/4 {
+		return j.overflowed(ctx, err)
 	}
 	return a, err
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/lore/lore/internal/local/orchestrate"
 	"github.com/lore/lore/internal/local/registry"
 )
 
@@ -116,10 +115,8 @@ func (b *Bench) summarise(s Suite, arms []arm, rows [][]Answer, judged Judged) S
 			r.scores = append(r.scores, b.scores(s, a, rows, at)...)
 			continue
 		}
-		// Map-reduce is on until it loses, and the others are off until they win.
-		wins := result.Verdict == Wins || a.strategy == orchestrate.MapReduce && result.Verdict != Loses
 		if result.Verdict != Unclear || len(rows) >= minOverruling {
-			r.verdicts = append(r.verdicts, registry.Verdict{Roles: registry.Roles(b.catalog), Strategy: string(a.strategy), Task: s.Kind, Wins: wins, Time: now()})
+			r.verdicts = append(r.verdicts, registry.Verdict{Roles: registry.Roles(b.catalog), Strategy: string(a.strategy), Task: s.Kind, Wins: result.Verdict == Wins, Time: now()})
 		}
 	}
 	return r
