@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 
 	"github.com/lore/lore/internal/local"
 	"github.com/lore/lore/internal/local/exact"
+	"github.com/lore/lore/internal/local/orchestrate"
 	"github.com/lore/lore/internal/local/route"
 	"github.com/lore/lore/internal/server"
 )
@@ -24,9 +27,32 @@ const apiPort = 8000
 // chatFlags are the flags of `lore` itself.
 type chatFlags struct {
 	model, resume string
+	orchestrate   strategyFlag
 	api           bool
 	host          string
 	port          int
+}
+
+// A strategyFlag is a strategy's name, "off" or empty.
+type strategyFlag string
+
+func (s strategyFlag) String() string { return string(s) }
+func (strategyFlag) Type() string     { return "strategy" }
+
+func (s *strategyFlag) Set(name string) error {
+	if name = strings.ToLower(name); name != "off" && !slices.Contains(orchestrate.Strategies, orchestrate.Strategy(name)) {
+		return errors.New("it must be plan, cascade, mapreduce or off")
+	}
+	*s = strategyFlag(name)
+	return nil
+}
+
+// value returns it as a request's lore field has it.
+func (s strategyFlag) value() any {
+	if s == "off" {
+		return false
+	}
+	return cmp.Or(s, "auto")
 }
 
 // withChat makes the root command talk to the local models.
@@ -34,14 +60,15 @@ func (a *app) withChat(root *cobra.Command) {
 	var f chatFlags
 	root.Flags().StringVarP(&f.model, "model", "m", "", "the local `model` that answers: primary, specialist or one of local.models (default: the router's choice)")
 	root.Flags().StringVar(&f.resume, "resume", "", "go on with the conversation of this `name or id`, or with the last")
+	root.Flags().Var(&f.orchestrate, "orchestrate", "answer by plan, cascade or mapreduce, or with none of them: off (default: as measured)")
 	root.Flags().BoolVar(&f.api, "api", false, "serve the local models to OpenAI and Anthropic clients")
 	root.Flags().IntVarP(&f.port, "port", "p", 0, "with --api, the port (default: LORE_LISTEN_PORT or 8000)")
 	root.Flags().StringVarP(&f.host, "host", "H", "", "with --api, the address (default: LORE_LISTEN_HOST or 127.0.0.1)")
 	root.Args, root.SuggestionsMinimumDistance = oneQuestion, 2
 	root.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
-		case f.api && (len(args) > 0 || f.model+f.resume != ""):
-			return usagef("--api takes no question, --model or --resume: its clients choose those")
+		case f.api && (len(args) > 0 || f.model+f.resume+string(f.orchestrate) != ""):
+			return usagef("--api takes no question, --model, --orchestrate or --resume: its clients choose those")
 		case f.api:
 			if os.Getenv("LORE_LISTEN_PORT") == "" {
 				a.env.ListenPort = apiPort

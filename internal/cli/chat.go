@@ -29,8 +29,9 @@ const chatAgent = "chat"
 // client's does, and so has the project's memory.
 type chat struct {
 	*session
-	base  string // the gateway's URL, with the token
-	model string // as requests name it
+	base     string // the gateway's URL, with the token
+	model    string // as requests name it
+	strategy strategyFlag
 
 	id       string
 	messages []message
@@ -85,7 +86,7 @@ func (a *app) chatting(ctx context.Context, f chatFlags, needsModel bool, talk f
 		return err
 	}
 	defer s.revoke(ctx)
-	c := &chat{session: s, model: modelName(f.model), id: memory.NewID()}
+	c := &chat{session: s, model: modelName(f.model), strategy: f.orchestrate, id: memory.NewID()}
 	if c.base, err = s.route(ctx, config.LocalUpstream); err == nil && f.resume != "" {
 		err = c.resume(ctx, f.resume)
 	}
@@ -96,7 +97,8 @@ func (a *app) chatting(ctx context.Context, f chatFlags, needsModel bool, talk f
 }
 
 func (c *chat) post(ctx context.Context, path string, messages []message) (*http.Response, error) {
-	body, err := json.Marshal(map[string]any{"model": c.model, "messages": messages, "stream": true, "lore": map[string]bool{"progress": true}})
+	options := map[string]any{"progress": true, "orchestrate": c.strategy.value()}
+	body, err := json.Marshal(map[string]any{"model": c.model, "messages": messages, "stream": true, "lore": options})
 	if err != nil {
 		return nil, err
 	}
@@ -136,6 +138,9 @@ func (c *chat) turn(ctx context.Context, words string) error {
 		return err
 	} else if truncated {
 		c.warnf("the reply stopped at the model's limit")
+	}
+	if r.Lore.Strategy != "" && r.Lore.Fallback != "" {
+		c.notef("Answered directly, as %s.", r.Lore.Fallback)
 	}
 	if c.json {
 		return writeJSON(c.stdout, r)

@@ -65,7 +65,7 @@ type terminal struct {
 	screen string // since the last text that was waited for
 }
 
-func (u user) terminal() *terminal {
+func (u user) terminal(args ...string) *terminal {
 	t := u.t
 	keys, err := os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0)
 	loretest.Must(t, err)
@@ -79,7 +79,7 @@ func (u user) terminal() *terminal {
 	loretest.Must(t, err)
 	defer tty.Close()
 
-	cmd := u.command(t.Context(), "lore")
+	cmd := u.command(t.Context(), "lore", args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = tty, tty, tty, &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	loretest.Must(t, cmd.Start())
 	term := &terminal{t: t, keys: keys, ended: cmd.Wait}
@@ -142,5 +142,18 @@ func TestTheREPLRendersStopsAndRemembersLines(t *testing.T) {
 	term = u.terminal()
 	term.after(up+"\r", prompt)
 	term.after(ctrlD, "Why now?", "turn 1", "the-primary", prompt)
+	loretest.Must(t, term.ended())
+}
+
+func TestTheREPLShowsHowAPlanGoes(t *testing.T) {
+	t.Parallel()
+	local := primaryAt(t, standin.Sequence(
+		standin.Reply{Text: `{"steps":[{"do":"Add","task":"math","needs":[]},{"do":"Recall","task":"knowledge","needs":[]}]}`},
+		standin.Reply{Text: "Part."}, standin.Reply{Text: "Part."}, standin.Reply{Text: "No plan."}, standin.Reply{Text: "Whole."},
+	))
+	term := newUser(t, map[string]string{"HOME": t.TempDir(), "TERM": "xterm"}, local).terminal("--orchestrate", "plan")
+	term.after("Why this, and why that?\r", "> ")
+	term.after("And why not?\r", "planning", "1 of 2 steps done", "Part.", "Part.", "2 steps", "> ")
+	term.after("\x04", "Whole.", "Answered directly, as the plan failed", "> ")
 	loretest.Must(t, term.ended())
 }

@@ -99,3 +99,19 @@ func TestOpenAIsPythonPackageChatsStreamsAndCallsTools(t *testing.T) {
 		t.Errorf("%v\n%s", err, out)
 	}
 }
+
+func TestALongPipedInputIsReadInPiecesOnRequest(t *testing.T) {
+	t.Parallel()
+	local := primaryAt(t, func(r *standin.Request) standin.Reply {
+		if text := r.Last().Text; strings.Contains(text, "What is the code?") && strings.Contains(text, "4711") {
+			return standin.Reply{Text: fmt.Sprint("4711, in a prompt that fits: ", r.Tokens < 8192)}
+		}
+		return standin.Reply{Text: "NONE"}
+	})
+	half := strings.Repeat("Nothing much happened on this day.\n", 1000)
+	cmd := newUser(t, map[string]string{"HOME": t.TempDir()}, local).command(t.Context(), "lore", "--orchestrate", "mapreduce", "What is the code?")
+	cmd.Stdin = strings.NewReader(half + "The code is 4711.\n" + half)
+	if out, err := cmd.CombinedOutput(); err != nil || !strings.HasSuffix(string(out), "4711, in a prompt that fits: true\n") {
+		t.Errorf("%v: %s", err, out)
+	}
+}

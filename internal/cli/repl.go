@@ -194,6 +194,9 @@ func (r *repl) footer() {
 		return
 	}
 	parts := []string{cell(info.Model), fmt.Sprintf("%.1f s", float64(info.LatencyMS)/1000)}
+	if info.Orchestrated {
+		parts = append(parts, count(info.Subtasks, "step"))
+	}
 	if h.Window > 0 {
 		parts = append(parts, "context "+percent(h.Use))
 	}
