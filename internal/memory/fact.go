@@ -115,6 +115,7 @@ type Fact struct {
 	// Score is how well it matched the search that found it, and Similarity how like that
 	// its meaning is.
 	Score, Similarity float64 `json:"-"`
+	Start             int     `json:"-"` // of the passage with that meaning, in bytes
 }
 
 // IsRule reports whether an agent is to follow the fact. What is in quarantine is

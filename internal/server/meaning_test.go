@@ -124,6 +124,32 @@ func TestAChangeOfModelEmbedsAgain(t *testing.T) {
 	shows(t, strings.Join(m.endpoint.Texts("second"), "\n"), "sedan")
 }
 
+func TestAnotherModelUnderTheOldNameEmbedsAgain(t *testing.T) {
+	loretest.OnEachDatabase(t, func(t *testing.T, options loretest.Options) {
+		m := withMeaning(t, options)
+		m.remember("The sedan is red.")
+		m.embed()
+		m.endpoint.SetWidth(256)
+		shows(t, m.search("automobile").WhyLexical, "another model")
+		m.embed()
+		m.finds("automobile", "sedan")
+	})
+}
+
+func TestAnEndpointGetsNoSecretAndNothingOfAFolderThatHasGone(t *testing.T) {
+	t.Parallel()
+	m := withMeaning(t, loretest.Options{})
+	m.search(strings.Repeat("w ", 277) + "postgres://app:Sup3rS3cretPassw0rd-long-one-xx@db.internal/app")
+	loretest.WriteFile(t, filepath.Join(m.l.Dir, ".lore.json"), `{"search": {"semantic": false}}`)
+	m.restartWith(m.settings("first", 60_000))
+	m.remember("The sedan is red.")
+	m.embed()
+	loretest.Must(t, os.Rename(m.l.Dir, m.l.Dir+"-moved"))
+	m.l.Restart()
+	loretest.Must(t, m.l.Engine.Embed(t.Context()))
+	shows(t, strings.Join(m.endpoint.Texts("first"), "\n"), "w w w", "!Sup3r", "!sedan")
+}
+
 func TestAStalledEmbedderDelaysNoRequestAndLeavesSearchToWords(t *testing.T) {
 	t.Parallel()
 	m := withMeaning(t, loretest.Options{})
@@ -228,11 +254,12 @@ func TestTwinsMergeByTheirVectorsAndOppositesStay(t *testing.T) {
 	s := withModels(t)
 	owner := ownerIn(t, s.Lore, s.Dir)
 	stay := []string{
-		"Regenerate the client when the schema changes.", "Back up the database before a migration.", "Back up the database after a migration.",
+		"Always regenerate the client when the schema changes.", "Back up the database before a migration.", "Back up the database after a migration.",
+		"Always sync assets from staging to production.", "Always sync assets to staging from production.", "We are on Kubernetes.", "We were on Kubernetes.",
 		"Give variables short names.", "Give variables long names.",
 	}
 	first := owner.remember(stay[0])
-	for _, text := range append(stay[1:], "When the schema is changed, you must regenerate the client.") {
+	for _, text := range append(stay[1:], "When the schema is changed, always regenerate the client.") {
 		owner.remember(text)
 	}
 	owner.embed()

@@ -92,7 +92,7 @@ func (c consultation) advise(ctx context.Context, s store.Stretch, settings conf
 func (c consultation) entriesNear(ctx context.Context, dir, words string) (entries []memory.Fact, err error) {
 	const each = 15
 	r := memory.Reader{Project: c.actor.Project.ID, Dir: dir}
-	near, err := c.Store.SearchFacts(ctx, r, store.Search{Terms: recall.Parse(words).Any, Probe: c.tryProbe(ctx, dir, words), Limit: each}, store.FactFilter{})
+	near, err := c.Store.SearchFacts(ctx, r, store.Search{Terms: recall.Parse(words).Any, Probe: c.tryProbe(ctx, r.Project, dir, words), Limit: each}, store.FactFilter{})
 	rules, rulesErr := c.Store.Latest(ctx, r, true, each)
 	records, recordsErr := c.Store.Latest(ctx, r, false, each)
 	for _, f := range slices.Concat(near, rules, records) {

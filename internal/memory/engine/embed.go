@@ -32,7 +32,8 @@ var lanes = []lane{
 }
 
 // One batch is at most about a second's work, after which something more useful may have come.
-const batchTexts, batchPieces = 64, 32
+// Under a deadline it is small, since one that is cut short is lost.
+const batchTexts, batchPieces, hurriedPieces = 64, 32, 4
 
 // A settled project is looked at again when its log moves, and now and then, since
 // observations come and change without that.
@@ -76,7 +77,8 @@ func (e *Engine) Embed(ctx context.Context, only ...string) (err error) {
 // embedSome does one batch of a project's work, and reports whether there was any.
 func (e *Engine) embedSome(ctx context.Context, p memory.Project, asked bool) (worked bool, err error) {
 	spec, absence := e.embedderFor(p.Path)
-	if absence != "" {
+	// A folder that has gone may have had a .lore.json that keeps its text on this machine.
+	if absence != "" || spec.URL != "" && !e.Shared && p.Path != "" && !anyExists([]string{p.Path}, []string{"."}) {
 		return false, nil
 	}
 	sections := e.shelved.unembedded(p.ID, spec.ID())
@@ -156,7 +158,11 @@ func (e *Engine) embedTexts(ctx context.Context, spec embed.Spec, texts []store.
 		return nil, 0, err
 	}
 	var pieces []string
-	for ; done < len(texts) && len(pieces) < batchPieces; done++ {
+	room := batchPieces
+	if _, hurried := ctx.Deadline(); hurried {
+		room = hurriedPieces
+	}
+	for ; done < len(texts) && len(pieces) < room; done++ {
 		for _, piece := range recall.Split(texts[done].Text, each) {
 			pieces, passages = append(pieces, piece.Text), append(passages, store.Passage{Ref: texts[done].Ref, Start: piece.Start})
 		}
@@ -172,6 +178,17 @@ func (e *Engine) embedTexts(ctx context.Context, spec embed.Spec, texts []store.
 		}
 	}
 	return kept, done, nil
+}
+
+// dropVectors has every project embedded anew.
+func (e *Engine) dropVectors(ctx context.Context) error {
+	projects, err := e.Store.Projects(ctx)
+	for _, p := range projects {
+		err = errors.Join(err, e.Store.Write(ctx, p.ID, func(ctx context.Context, tx *store.Tx) error {
+			return tx.DropModels(ctx, p.ID, "", tx.Now().Add(time.Hour))
+		}))
+	}
+	return err
 }
 
 // maxEmbedWait is how long a read waits for vectors where nothing else makes them.

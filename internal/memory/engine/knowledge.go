@@ -55,7 +55,7 @@ func (e *Engine) Relevant(ctx context.Context, a Actor, question Question, told 
 	q := recall.Parse(question.Query)
 	search := store.Search{Terms: q.Any, Limit: considered}
 	if len(q.Keywords) > 1 && !question.Quick {
-		search.Probe = e.tryProbe(ctx, a.Dir, question.Query)
+		search.Probe = e.tryProbe(ctx, a.Project.ID, a.Dir, question.Query)
 	}
 	facts, err := e.Store.SearchFacts(ctx, a.Reader(), search, store.FactFilter{Fresh: true})
 	facts = slices.DeleteFunc(facts, func(f memory.Fact) bool {

@@ -24,10 +24,30 @@ const (
 	maxProbed = 600
 )
 
-// probe embeds a question, within the deadline of the settings. The work goes on past that,
+// probe returns the vector of a question to a project. An endpoint may serve another model
+// under the old name. If that shows, all is embedded again.
+func (e *Engine) probe(ctx context.Context, project string, spec embed.Spec, question string) (*memory.Probe, error) {
+	p, err := e.vectorOf(ctx, spec, question)
+	if err != nil || spec.URL == "" {
+		return p, err
+	}
+	width, err := e.Store.VectorWidth(ctx, project, p.Model)
+	if err != nil || width == 0 || width == len(p.Vector) {
+		return p, nil //nolint:nilerr // the search meets the same failure
+	}
+	e.senses.probes.Purge() // this one may be the older
+	e.senses.embedder.close()
+	if p, err = e.vectorOf(ctx, spec, question); err != nil || width == len(p.Vector) {
+		return p, err
+	}
+	e.Health.Report(Embedding, e.dropVectors(ctx))
+	return nil, errors.New("the endpoint serves another model now, so all is being embedded again")
+}
+
+// vectorOf embeds a question, within the deadline of the settings. The work goes on past that,
 // so that a model that is slow to start serves the next question.
-func (e *Engine) probe(ctx context.Context, spec embed.Spec, question string) (*memory.Probe, error) {
-	s := e.senses
+func (e *Engine) vectorOf(ctx context.Context, spec embed.Spec, question string) (*memory.Probe, error) {
+	s, question := e.senses, redact.Text(question) // before it is cut, which could hide what a secret is
 	key := [2]string{spec.ID() + spec.QueryPrefix, question[:memory.CharStart(question, maxProbed)]}
 	if p, ok := s.probes.Get(key); ok {
 		return p, nil
@@ -65,9 +85,9 @@ func (e *Engine) probe(ctx context.Context, spec embed.Spec, question string) (*
 }
 
 // tryProbe is probe for work that words can do alone. It returns nil if there is no vector to be had.
-func (e *Engine) tryProbe(ctx context.Context, dir, question string) (p *memory.Probe) {
+func (e *Engine) tryProbe(ctx context.Context, project, dir, question string) (p *memory.Probe) {
 	if spec, absence := e.embedderFor(dir); absence == "" && !blank(question) {
-		p, _ = e.probe(ctx, spec, question) // it reports the model's failures
+		p, _ = e.probe(ctx, project, spec, question) // it reports the model's failures
 	}
 	return p
 }
@@ -85,7 +105,7 @@ func (e *Engine) embedQuestion(spec embed.Spec, key [2]string) (p *memory.Probe)
 		if err != nil {
 			return err
 		}
-		vector, err := embedder.Query(ctx, redact.Text(key[1]))
+		vector, err := embedder.Query(ctx, key[1])
 		if err == nil {
 			p = &memory.Probe{Model: spec.ID(), Vector: memory.Quantise(vector), Floor: floor}
 			s.probes.Add(key, p)

@@ -62,6 +62,8 @@ func (e *Engine) Search(ctx context.Context, a Actor, query string, scope recall
 	if mayBeID(query) {
 		if whole, err := e.Fetch(ctx, a, q.Root, query); err == nil {
 			return Findings{Results: []recall.Result{whole}}, nil
+		} else if prefix, id := memory.SplitID(query); prefix != "" && isHex(id) {
+			return Findings{Results: []recall.Result{}}, nil // its characters are no words
 		}
 	}
 	e.freshen(ctx, a)
@@ -72,8 +74,10 @@ func (e *Engine) Search(ctx context.Context, a Actor, query string, scope recall
 func mayBeID(query string) bool {
 	const shortest = 8
 	prefix, id := memory.SplitID(query)
-	return prefix != "" || strings.ContainsAny(id, "#/") || len(id) >= shortest && strings.Trim(id, "0123456789abcdef-") == ""
+	return prefix != "" || strings.ContainsAny(id, "#/") || len(id) >= shortest && isHex(id)
 }
+
+func isHex(id string) bool { return id != "" && strings.Trim(id, "0123456789abcdef-") == "" }
 
 // Recall searches all that the scope holds: for the query's words and its meaning, and
 // then for the other names and the relations of the entities that it names.
@@ -94,7 +98,7 @@ func (e *Engine) Recall(ctx context.Context, a Actor, q Question) (found Finding
 	if spec, absence := e.embedderFor(a.Dir); absence != "" {
 		found.Lexical = absence
 	} else if len(query.Phrase) > 0 && !q.Quick {
-		if probe, err = e.probe(ctx, spec, q.Query); err != nil {
+		if probe, err = e.probe(ctx, a.Project.ID, spec, q.Query); err != nil {
 			found.Lexical = err.Error()
 		}
 	}

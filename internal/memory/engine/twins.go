@@ -28,7 +28,7 @@ func (e *Engine) mergeTwins(ctx context.Context, p memory.Project) error {
 	if err != nil || len(vectors) < 2 {
 		return err
 	}
-	scale := e.tryProbe(ctx, p.Path, facts[0].Content)
+	scale := e.tryProbe(ctx, p.ID, p.Path, facts[0].Content)
 	if scale == nil {
 		return nil
 	}
@@ -68,9 +68,10 @@ func (e *Engine) mergeable(ctx context.Context, project string) ([]memory.Fact, 
 }
 
 // standsFor decides between two facts of like meaning. To a model, "short names" and "long
-// names" are alike too, so what somebody stated goes only if the other has its very words.
+// names" are alike too, so what somebody stated goes only if the other has its very words,
+// and only if it is a rule, in which their tense does not matter.
 func standsFor(heir, f memory.Fact) bool {
-	return curate.Agree(heir.Content, f.Content) && (f.Agent == Lore || recall.Rewords(heir.Content, f.Content))
+	return curate.Agree(heir.Content, f.Content) && (f.Agent == Lore || f.Category.IsRule() && heir.Category.IsRule() && recall.Rewords(heir.Content, f.Content))
 }
 
 func (e *Engine) fold(ctx context.Context, p memory.Project, heir, twin memory.Fact) error {
@@ -83,11 +84,11 @@ func (e *Engine) fold(ctx context.Context, p memory.Project, heir, twin memory.F
 				return err
 			}
 		}
-		_, err := notice(ctx, tx, a, twin, "memory "+twin.ID+" was merged into "+heir.ID)
-		if err = errors.Join(err, tx.End(ctx, twin, memory.Retired)); twin.Trust != heir.Trust {
-			return err // an agent's own conclusion confirms nothing
+		note, err := notice(ctx, tx, a, twin, "memory "+twin.ID+" was merged into "+heir.ID)
+		if err == nil && twin.Trust == heir.Trust { // an agent's own conclusion confirms nothing
+			err = tx.Adopt(ctx, heir, twin)
 		}
-		return errors.Join(err, tx.Adopt(ctx, heir, twin))
+		return errors.Join(err, tx.Mention(ctx, twin, note), tx.End(ctx, twin, memory.Retired), a.audit(ctx, tx, "memory.merge", twin.ID, "into "+heir.ID))
 	})
 }
 
@@ -98,7 +99,7 @@ func (e *Engine) findingKey(ctx context.Context, project memory.Project, dir str
 	if f.Kind != curate.Correction {
 		return key
 	}
-	probe := e.tryProbe(ctx, dir, f.Statement.Content)
+	probe := e.tryProbe(ctx, project.ID, dir, f.Statement.Content)
 	if probe == nil {
 		return key
 	}

@@ -87,6 +87,11 @@ func (q Query) Hints(term string) bool {
 	return slices.Contains(q.Calendar, term) || slices.Contains(telling(), term)
 }
 
+// isNumber holds for a version or an address, which only a text that spells it answers.
+func (q Query) isNumber() bool {
+	return len(q.Phrase) > 1 && strings.Trim(strings.TrimPrefix(q.literal, "v"), "0123456789.:") == ""
+}
+
 // BearsOn reports whether a text is clearly about what the query is: it has all of the
 // keywords, or two that are a third of them, or five, since a long query is about many things.
 func (q Query) BearsOn(text string) bool {
@@ -119,7 +124,7 @@ var stopWords = sync.OnceValue(func() map[string]bool {
 	terms, _ := new(Analyzer).analyze(`a about again all also am an and any are as at be been before being but by
 		can could d did do does for from had has have he her here him his how i if in into is it its just
 		ll m me my of on or our please re s she should so some t than that the their them then there these they
-		this those to up us ve was we were what when where which who why will with would you your`)
+		this those to up us use ve was we were what when where which who why will with would you your`)
 	set := map[string]bool{}
 	for _, term := range terms {
 		set[term] = true

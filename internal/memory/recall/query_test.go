@@ -55,6 +55,8 @@ func TestRewords(t *testing.T) {
 	for pair, want := range map[[2]string]bool{
 		{"Run the linter before committing", "Before you commit, always run the linter"}: true,
 		{"Copy staging to production", "Copy production to staging"}:                     false,
+		{"Sync it from staging to production", "Sync it to staging from production"}:     false,
+		{"Ask security and legal", "Ask security or legal"}:                              false,
 		{"Use short names", "Use long names"}:                                            false,
 		{"Use tabs", "Use tabs in Go files"}:                                             false,
 	} {

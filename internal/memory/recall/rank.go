@@ -30,6 +30,7 @@ const Blend = 0.8
 // Degrees of similarity.
 const (
 	Faint   = 0.1  // below it, a text is as good as unrelated
+	Slight  = 0.15 // it may be about the same things
 	Related = 0.25 // it is about the same things
 	Close   = 0.4  // it may be the answer, with no word in common
 	Alike   = 0.6  // it asks for the same
@@ -62,15 +63,16 @@ type Ranking struct {
 // Add takes what one search for a query found. Loans come last, and stay below the
 // project's own answers.
 func (k *Ranking) Add(q Query, found []Result, weight float64) {
-	for _, r := range found {
+	lead := leader(found)
+	for i, r := range found {
 		piece := none
 		if r.Match.Similarity >= Related {
 			piece = r.Match.Start
 		}
 		p := q.passage(strings.TrimPrefix(r.Text, r.label), piece)
 		r.Text, r.Offset, r.Partial = r.label+strings.Clone(p.Text), p.Offset, !p.Whole
-		r.Score, r.good = r.Match.Score, r.Match.answers()
-		if !p.Whole && piece == none {
+		r.Score, r.good = r.Match.Score, (r.Match.answers() || i == lead) && !q.isNumber()
+		if !p.Whole && piece == none && r.Match.Words > 0 {
 			r.Score *= 0.7 + 0.3*min(1, p.Coverage/r.Match.Words) // its words may lie far apart
 		}
 		if p.Literal {
@@ -86,6 +88,24 @@ func (k *Ranking) Add(q Query, found []Result, weight float64) {
 		}
 		k.results = append(k.results, r)
 	}
+}
+
+// leader returns the place of a fact whose meaning is much closer than that of any other, or
+// none. Facts are few and unlike each other, so that is evidence where the degree alone is not.
+func leader(found []Result) int {
+	const margin = 0.08
+	lead, first, second := none, Slight, Slight
+	for i, r := range found {
+		if s := r.Match.Similarity; r.Kind == "fact" && s > first {
+			lead, first, second = i, s, first
+		} else if r.Kind == "fact" {
+			second = max(second, s)
+		}
+	}
+	if first-second < margin {
+		return none
+	}
+	return lead
 }
 
 // AddNamed takes an entity that the query names, and perhaps is nothing but a name of.
@@ -119,6 +139,7 @@ func (k *Ranking) Best(limit int) []Result {
 			continue
 		}
 		if seen[id], seen[text] = true, true; limit > 0 && shown.repeat(r.Kind, text[1]) {
+			r.repeats = true
 			repeats = append(repeats, r)
 		} else {
 			best = append(best, r)

@@ -35,6 +35,7 @@ type Result struct {
 	Quotes []string `json:"-"`
 
 	prior   float64 // the share by which its kind raises its score
+	repeats bool    // a better result says nearly the same
 	good    bool    // it is an answer, and not only the best there is
 	speaker string  // if the text does not start with it
 	label   string  // starts Text, and is no part of what is searched
@@ -57,7 +58,7 @@ func stored(r Result) Result {
 func OfFact(f memory.Fact) Result {
 	return stored(Result{
 		ID: memory.FactPrefix + f.ID, Kind: "fact", Text: f.Text(), SessionID: f.RunID, Seq: f.Seq, Time: f.CreatedAt, Source: string(f.Category),
-		Match: Match{Words: f.Score - Blend*f.Similarity, Similarity: f.Similarity, Score: f.Score}, prior: factPrior,
+		Match: Match{Words: f.Score - Blend*f.Similarity, Similarity: f.Similarity, Score: f.Score, Start: f.Start}, prior: factPrior,
 	})
 }
 

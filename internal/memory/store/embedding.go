@@ -41,6 +41,14 @@ func (v View) Embedding(ctx context.Context, project, model string) (Embedding, 
 	return e, err
 }
 
+// VectorWidth returns how many dimensions a model's oldest vector of facts or events has in a project, or 0.
+func (v View) VectorWidth(ctx context.Context, project, model string) (int, error) {
+	oldest := func(source Source) string {
+		return `(SELECT length(code) FROM vectors WHERE project_id = $1 AND model = $2 AND source = '` + string(source) + `' ORDER BY num LIMIT 1)`
+	}
+	return one(ctx, v, value[int], `SELECT coalesce(`+oldest(Facts)+`, `+oldest(Events)+`, 0)`, tenant(project), model)
+}
+
 // A Text is something to be embedded. At is its place in the order of the work.
 type Text struct {
 	Ref, At int64

@@ -27,6 +27,7 @@ type Search struct {
 type factHit struct {
 	row               int64
 	score, similarity float64
+	start             int
 }
 
 // SearchFacts searches live facts, whatever session they came from, and returns the best
@@ -79,14 +80,14 @@ func eachProject(r memory.Reader) []memory.Reader {
 func (v View) rankFacts(ctx context.Context, r memory.Reader, s Search, q lexicon.Query) (hits []factHit, err error) {
 	var near []matrix.Near
 	if s.Probe != nil {
-		near, err = v.nearest(ctx, r.Project, Facts, s.Probe, recall.Related, cmp.Or(s.Limit, nearTexts), gate{where: func(a *args) string {
+		near, err = v.nearest(ctx, r.Project, Facts, s.Probe, recall.Slight, cmp.Or(s.Limit, nearTexts), gate{where: func(a *args) string {
 			return a.seesFact(r) + ` AND f.status = 'live' AND f.revision <= (SELECT shown FROM embeddings WHERE project_id = ` + a.add(r.Project) + ` AND model = ` + a.add(s.Probe.Model) + `)`
 		}})
 	}
 	place := map[int64]int{}
 	for i, n := range near {
 		similarity := s.Probe.Similarity(n.Cosine)
-		hits, place[n.Ref] = append(hits, factHit{n.Ref, recall.Blend * similarity, similarity}), i
+		hits, place[n.Ref] = append(hits, factHit{n.Ref, recall.Blend * similarity, similarity, n.Start}), i
 	}
 	if err != nil || len(q.Terms) == 0 {
 		return hits, err
@@ -111,7 +112,7 @@ func (v View) factsAt(ctx context.Context, r memory.Reader, f FactFilter, hits [
 	found, err := byNum(ctx, v, factFields, `SELECT `+factColumns+`, f.num FROM facts f NOT INDEXED WHERE `+among(&a, "f.num", nums)+` AND +`+a.seesFact(r)+f.where(&a), &a)
 	for _, hit := range hits {
 		if fact, ok := found[hit.row]; ok {
-			fact.Score, fact.Similarity = hit.score, hit.similarity
+			fact.Score, fact.Similarity, fact.Start = hit.score, hit.similarity, hit.start
 			facts = append(facts, fact)
 		}
 	}

@@ -23,11 +23,12 @@ type Endpoint struct {
 	mu     sync.Mutex
 	texts  map[string][]string // by model
 	hinder http.HandlerFunc
+	width  int
 }
 
 // NewEndpoint starts one, which stops with the test. A group is words with spaces between.
 func NewEndpoint(t testing.TB, groups ...string) *Endpoint {
-	e := &Endpoint{t: t, groups: groups, texts: map[string][]string{}}
+	e := &Endpoint{t: t, groups: groups, width: 512, texts: map[string][]string{}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/embeddings", e.serve)
 	server := httptest.NewServer(mux)
@@ -41,6 +42,13 @@ func (e *Endpoint) Hinder(h http.HandlerFunc) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.hinder = h
+}
+
+// SetWidth changes how many dimensions its vectors have.
+func (e *Endpoint) SetWidth(n int) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.width = n
 }
 
 // Texts returns all that a model was asked to embed, in order.
@@ -65,7 +73,7 @@ func (e *Endpoint) serve(w http.ResponseWriter, r *http.Request) {
 		e.t.Errorf("a request that OpenAI would refuse: %+v", asked)
 	}
 	e.mu.Lock()
-	hinder := e.hinder
+	hinder, width := e.hinder, e.width
 	if hinder == nil {
 		e.texts[asked.Model] = append(e.texts[asked.Model], asked.Input...)
 	}
@@ -75,21 +83,21 @@ func (e *Endpoint) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	var data []any
 	for i, text := range slices.Backward(asked.Input) { // the order is not promised
-		data = append(data, map[string]any{"object": "embedding", "index": i, "embedding": e.vector(asked.Model, text)})
+		data = append(data, map[string]any{"object": "embedding", "index": i, "embedding": e.vector(asked.Model, text, width)})
 	}
 	_ = json.NewEncoder(w).Encode(map[string]any{"object": "list", "model": asked.Model, "data": data})
 }
 
 // vector differs from model to model.
-func (e *Endpoint) vector(model, text string) []float32 {
-	v := make([]float32, 512)
+func (e *Endpoint) vector(model, text string, width int) []float32 {
+	v := make([]float32, width)
 	v[0] = 0.01
 	for _, word := range strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }) {
 		if i := slices.IndexFunc(e.groups, func(g string) bool { return slices.Contains(strings.Fields(g), word) }); i >= 0 {
 			word = e.groups[i]
 		}
 		if len(word) >= 4 {
-			v[1+int(crc32.ChecksumIEEE([]byte(model+word))%511)] = 1
+			v[1+int(crc32.ChecksumIEEE([]byte(model+word))>>1)%(width-1)] = 1
 		}
 	}
 	return v
