@@ -69,7 +69,7 @@ type bench struct {
 	rig *rig.Rig
 }
 
-// A pipeline is how much of the search is used. The last is the default.
+// A pipeline is how much of the search is used.
 type pipeline int
 
 const (

@@ -40,8 +40,8 @@ var steps = []step{
 	{"+ neighbours", "words", order, words},
 	{"+ speakers", "words", speakers, words},
 	{"+ dates: **no model**", "words", dates, words},
-	{"+ vectors", "vectors", dates, vectors},
-	{"+ reranker: **the default**", "reranker", dates, reranker},
+	{"+ vectors: **the default**", "vectors", dates, vectors},
+	{"+ reranker", "reranker", dates, reranker},
 }
 
 func (b bench) quality(ctx context.Context, conversations []conversation) error {

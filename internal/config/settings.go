@@ -107,7 +107,7 @@ type Search struct {
 	Semantic   bool       `json:"semantic" default:"true" project:"lower" doc:"Also search by meaning, with an embedding model. Without it, none is downloaded or called."`
 	Embeddings Embeddings `json:"embeddings" project:"never" doc:"The embedding model. A change has everything embedded again, in the background."`
 	EmbedMs    int        `json:"embedMs" default:"500" min:"1" max:"600000" project:"never" doc:"How long a search waits for its question's vector, before it goes by words alone."`
-	Rerank     bool       `json:"rerank" default:"true" project:"lower" doc:"Have a cross-encoder order the results of recall."`
+	Rerank     bool       `json:"rerank" default:"false" project:"lower" doc:"Have a cross-encoder order the results of recall. It finds a little more, and takes many times as long."`
 	Reranker   string     `json:"reranker" project:"never" doc:"That model's name on the Hugging Face hub, or its folder. The default is cross-encoder/ms-marco-MiniLM-L6-v2."`
 	RerankMs   int        `json:"rerankMs" default:"1000" min:"1" max:"600000" project:"never" doc:"How long it may take. The results that it does not get to keep their order."`
 	Expand     bool       `json:"expand" default:"false" project:"lower" doc:"Have the worker model put each query of recall in other words, and search for those too. It counts against limits.dailyBudget."`

@@ -29,7 +29,6 @@ func TestTheSearchModelsComeOnFirstStartUnlessOffline(t *testing.T) {
 				models.Fail(modeltest.Status(http.StatusNotFound))
 			}
 			env := config.Env{ListenHost: "127.0.0.1", DBPath: filepath.Join(home, "lore.db"), ConfigFile: filepath.Join(home, "config.json"), ModelsDir: home, Offline: test.offline}
-			loretest.WriteFile(t, env.ConfigFile, `{"search": {"rerank": false}}`)
 			s, err := server.Listen(t.Context(), server.Options{Env: env, Hub: &hub.Client{Endpoint: models.URL}})
 			loretest.Must(t, err)
 			ctx, stop := context.WithCancel(t.Context())
