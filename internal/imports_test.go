@@ -14,7 +14,7 @@ import (
 // layers lists the packages from the top down, by the start of their paths. A
 // package imports only from layers below its own, and from its own folder.
 var layers = []string{
-	"loretest", "cli", "evaluate", "server", "launch", "ui", "api", "gateway", "gateway/window", "gateway/transcript", "source", "speech",
+	"loretest", "cli", "doctor", "evaluate", "server", "logs", "launch", "ui", "api", "gateway", "gateway/window", "gateway/transcript", "source", "speech",
 	"memory/engine", "source/latmd", "memory/", "memory", "local", "local/", "wire", "model", "gitrepo", "config", "standin", "servertest",
 }
 

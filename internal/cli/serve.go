@@ -18,6 +18,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lore/lore/internal/logs"
 	"github.com/lore/lore/internal/memory/engine"
 	"github.com/lore/lore/internal/model/hub"
 	"github.com/lore/lore/internal/server"
@@ -140,7 +141,11 @@ func (a *app) serve(ctx context.Context, options server.Options, firstKey bool) 
 	if running := server.Running(a.env); len(running) > 0 && running[0].Port == a.env.ListenPort && !options.AnyPort {
 		return fmt.Errorf("the gateway is already running at %s (process %d)", running[0].URL, running[0].PID)
 	}
-	slog.SetDefault(slog.New(slog.NewTextHandler(a.stderr, nil)))
+	console := a.stderr
+	if logs.IsLog(console, logs.Path(a.env)) { // it is in the background, and nobody reads its greetings
+		console, a.stdout = nil, io.Discard
+	}
+	slog.SetDefault(logs.New(logs.Path(a.env), console))
 	// The live heap is a few megabytes and each request brings a large body, so the
 	// collector would run every few requests. It paces itself by this too, which is
 	// never written to and so takes no memory.
@@ -197,6 +202,7 @@ func (a *app) announce(info server.Info, state string) error {
 	return a.print(info, func(w io.Writer) {
 		fmt.Fprintf(w, "Lore %s %s\n", state, info.URL)
 		printBaseURLs(w, info.URL, info.URL)
+		fmt.Fprintf(w, "The dashboard is at %s/ui, and `lore ui` opens it.\n", info.URL)
 		if info.Local {
 			fmt.Fprintln(w, `The local models answer, as model "lore". Without the header X-Lore-Project, memory is that of the project "default".`)
 			return

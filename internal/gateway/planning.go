@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -253,10 +252,20 @@ func (x *exchange) bare(why string) window.Plan {
 	return plan
 }
 
+// refusedEdits is a provider's reason for refusing a conversation with Lore's edits.
+type refusedEdits string
+
+func (why refusedEdits) Error() string {
+	return "the provider refused it with Lore's additions (" + string(why) + "), so it is recorded but gets no memory; compact it in the agent when it grows long"
+}
+
+// Echoed keeps the reason, which may quote the prompt, out of the log.
+func (why refusedEdits) Echoed() string { return string(why) }
+
 func (x *exchange) reportBare() {
 	var err error
 	if x.plan.Bare != "" {
-		err = errors.New("the provider refused it with Lore's additions (" + x.plan.Bare + "), so it is recorded but gets no memory; compact it in the agent when it grows long")
+		err = refusedEdits(x.plan.Bare)
 	}
 	x.engine.Health.Report("conversation "+x.run.ID[:8], err)
 }

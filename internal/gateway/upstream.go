@@ -25,6 +25,11 @@ const (
 	chatGPTRoot   = "https://chatgpt.com/backend-api/codex" // for a ChatGPT login
 )
 
+// Roots returns where requests go that name no upstream of their own.
+func Roots(s *config.Settings) (anthropic, openAI string) {
+	return cmp.Or(s.Upstreams.Anthropic, anthropicRoot), cmp.Or(s.Upstreams.OpenAI, openAIRoot)
+}
+
 func newTransport() *http.Transport {
 	t := http.DefaultTransport.(*http.Transport).Clone()
 	t.DisableCompression = true

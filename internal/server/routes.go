@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/lore/lore/internal/api"
 	"github.com/lore/lore/internal/config"
@@ -51,8 +52,10 @@ func (s *Server) routes() http.Handler {
 	coordination := api.New(api.Options{Engine: s.Engine, Version: s.Info.Version, Caller: s.callers.ofAPI, Stopping: s.stopping.Done()})
 	dashboard := ui.New(ui.Options{Engine: s.Engine, Version: s.Info.Version, Credential: credential, Holder: s.callers.holder, OwnerKey: s.Info.Key, Local: s.Local})
 
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return http.HandlerFunc(func(plain http.ResponseWriter, r *http.Request) {
 		r = withoutToken(r)
+		w := &observed{ResponseWriter: plain, began: time.Now()}
+		defer s.traffic.note(w, r)
 		switch why := s.forbidden(r); {
 		case why != "":
 			refuse(w, r, http.StatusForbidden, memory.Forbidden, why)
@@ -63,6 +66,8 @@ func (s *Server) routes() http.Handler {
 		case ui.Serves(r):
 			defer s.activity.begin()()
 			dashboard.ServeHTTP(w, r)
+		case r.URL.Path == metricsRoute:
+			s.metrics(w, r)
 		case r.URL.Path == "/healthz": // a probe is no use of the server
 			coordination.ServeHTTP(w, r)
 		case !isControl(control, r):

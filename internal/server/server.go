@@ -60,6 +60,7 @@ type Server struct {
 	files       *lorefile.Syncer
 	callers     *callers
 	activity    activity
+	traffic     traffic
 	unregister  func()
 
 	stop     context.CancelFunc
@@ -69,7 +70,7 @@ type Server struct {
 // Listen opens the memory and the port. Connections wait until Serve is called.
 func Listen(ctx context.Context, options Options) (_ *Server, err error) {
 	options.Drain = cmp.Or(options.Drain, DefaultDrain)
-	s, scheme := &Server{options: options}, "http://"
+	s, scheme := &Server{options: options, traffic: traffic{since: time.Now()}}, "http://"
 	if options.CertFile != "" {
 		s.certificate, scheme = &certificate{files: [2]string{options.CertFile, options.KeyFile}}, "https://"
 		if _, err := s.certificate.current(); err != nil {
@@ -117,6 +118,8 @@ func listen(o Options) (net.Listener, error) {
 // Serve serves until ctx ends or the server is told to stop, and then closes it.
 func (s *Server) Serve(ctx context.Context) error {
 	defer s.unregister()
+	slog.Debug("listening", "url", s.Info.URL, "version", s.Info.Version, "pid", s.Info.PID)
+	defer slog.Debug("stopped", "url", s.Info.URL)
 	defer context.AfterFunc(ctx, s.stop)()
 	web := &http.Server{
 		Handler: s.routes(), ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute,

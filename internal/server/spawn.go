@@ -14,16 +14,10 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/lore/lore/internal/config"
+	"github.com/lore/lore/internal/logs"
 )
 
-const (
-	startTime = time.Minute
-	// maxLog is the size at which the log starts anew, keeping one earlier file.
-	maxLog = 5 << 20
-)
-
-// LogPath is where a server in the background writes its log.
-func LogPath(env config.Env) string { return filepath.Join(filepath.Dir(env.DBPath), "lore.log") }
+const startTime = time.Minute
 
 // Ensure returns a running server that suits, and whether it had to start one. It
 // starts this program with the arguments, in the background, to outlive the caller.
@@ -56,10 +50,7 @@ func spawn(ctx context.Context, env config.Env, args []string) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	if info, err := os.Stat(LogPath(env)); err == nil && info.Size() > maxLog {
-		_ = os.Rename(LogPath(env), LogPath(env)+".1") // if that fails, it only grows
-	}
-	log, err := os.OpenFile(LogPath(env), os.O_CREATE|os.O_APPEND|os.O_RDWR, 0o600)
+	log, err := logs.Open(logs.Path(env))
 	if err != nil {
 		return Info{}, err
 	}
@@ -88,7 +79,7 @@ func spawn(ctx context.Context, env config.Env, args []string) (Info, error) {
 			return Info{}, fmt.Errorf("the server did not start: %s", strings.TrimPrefix(strings.TrimSpace(string(said)), "lore: "))
 		case <-ctx.Done():
 			_ = cmd.Process.Kill()
-			return Info{}, fmt.Errorf("the server did not start (see %s): %w", LogPath(env), ctx.Err())
+			return Info{}, fmt.Errorf("the server did not start (see `lore logs`): %w", ctx.Err())
 		}
 	}
 }

@@ -2,13 +2,19 @@ package ui
 
 import (
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
 // wordOrMark splits a text so that its pieces join to it again.
 var wordOrMark = regexp.MustCompile(`(?s)\p{Han}|[\pL\pN\pM_]+|\s+|.`)
+
+func isWord(piece string) bool {
+	return strings.ContainsFunc(piece, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) })
+}
 
 // diff returns the words of two texts, with those that only one has as "del" and "ins".
 func diff(before, after string) (spans []span) {
@@ -21,8 +27,8 @@ func diff(before, after string) (spans []span) {
 	at, changes := 0, lcs.DiffLines(a, b)
 	for i := 0; i < len(changes); i++ {
 		c := changes[i]
-		// Changes with only a space between them read better as one.
-		for ; i+1 < len(changes) && strings.TrimSpace(strings.Join(a[c.End:changes[i+1].Start], "")) == ""; i++ {
+		// Changes with no word between them read better as one.
+		for ; i+1 < len(changes) && !slices.ContainsFunc(a[c.End:changes[i+1].Start], isWord); i++ {
 			c.End, c.ReplEnd = changes[i+1].End, changes[i+1].ReplEnd
 		}
 		add("", a[at:c.Start])

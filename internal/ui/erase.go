@@ -63,7 +63,7 @@ func (v *visit) askToDeleteConversation() error {
 		"It will not be recorded or imported again. What it cost stays in the ledger.",
 	}}
 	if i := slices.IndexFunc(t.Threads, func(thread engine.Thread) bool { return thread.ID == t.Run.ID }); i >= 0 {
-		c.Subject = cmp.Or(t.Run.Name, t.Threads[i].Title)
+		c.Subject = line(160, cmp.Or(t.Run.Name, t.Threads[i].Title))
 	}
 	return v.confirm(c)
 }

@@ -43,9 +43,7 @@ var functions = template.FuncMap{
 	"clock":    func(t time.Time) string { return t.Local().Format("2 Jan 15:04") },
 	"duration": duration,
 	"short":    func(id string) string { return id[:min(len(id), 8)] },
-	"line": func(n int, text string) string {
-		return memory.Clip(memory.OneLine(readable(memory.Clip(text, 4*n))), n)
-	},
+	"line":     line,
 	"clip":     func(n int, text string) string { return memory.Clip(readable(text), n) },
 	"readable": readable,
 	"sentence": sentence,
@@ -143,6 +141,17 @@ func ago(t, now time.Time) string {
 		return fmt.Sprintf("%d days ago", d/(24*time.Hour))
 	}
 	return t.Local().Format("2 Jan 2006")
+}
+
+// line returns about the first n bytes of a text, on one line and ending with a whole word.
+func line(n int, text string) string {
+	const longestWord = 20
+	if text = memory.OneLine(readable(memory.Clip(text, 4*n))); len(text) <= n {
+		return text
+	} else if space := strings.LastIndexByte(text[:n], ' '); space > max(0, n-longestWord) {
+		n = space
+	}
+	return memory.Clip(text, n)
 }
 
 // sentence makes one of an error's text.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/engine"
+	"github.com/lore/lore/internal/memory/recall"
 )
 
 type reviewPage struct {
@@ -19,6 +20,14 @@ type pending struct {
 	memory.Fact
 	Rival  *memory.Fact
 	Source *memory.Event
+}
+
+// Passage returns the part of its source that it was drawn from, if that says more.
+func (p pending) Passage() string {
+	if p.Source == nil || p.Source.Text == p.Text() {
+		return ""
+	}
+	return recall.Parse(p.Content).Passage(p.Source.Plain()).Text
 }
 
 // Proposed reports whether Lore wrote it, and not an agent in quarantine.

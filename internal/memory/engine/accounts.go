@@ -37,6 +37,18 @@ func (e *Engine) WorkerModel(s *config.Settings) string {
 	return local.Auto + "/" + llama.Specialist
 }
 
+// CheckWorker returns why the settings give no means to call the worker model, if
+// they name one. It makes no call.
+func (e *Engine) CheckWorker() error {
+	a := accounts{engine: e, env: e.Refiner.env}
+	if !a.refresh() || a.model == AutoWorker {
+		return nil
+	}
+	account, _ := a.of("")
+	_, err := a.client(account)
+	return err
+}
+
 // An Account is a worker model and the means to call it. It stays in memory.
 type Account struct{ Model, Upstream, Key string }
 

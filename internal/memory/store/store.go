@@ -79,6 +79,19 @@ func (v View) Snapshot(ctx context.Context, read func(context.Context, View) err
 	})
 }
 
+// Verify reads the whole of a SQLite file, and returns the damage that it finds. A
+// Postgres server looks after its own.
+func (s *Store) Verify(ctx context.Context) error {
+	if s.OnPostgres() {
+		return nil
+	}
+	found, err := all(ctx, s.View, value[string], `PRAGMA quick_check(1)`)
+	if err == nil && found[0] != "ok" {
+		err = errors.New(found[0])
+	}
+	return err
+}
+
 // Ping reports whether the database can be read.
 func (v View) Ping(ctx context.Context) error {
 	_, err := all(ctx, v, value[int], `SELECT 1 FROM projects LIMIT 1`)

@@ -30,12 +30,12 @@ func (a *args) eventsOf(r memory.Reader) string {
 }
 
 // threads describes the runs r that a query for their ids returns. A run is titled by
-// its first message, if that comes early, or else by its first event.
+// its first message that is no command, if that comes early, or else by its first event.
 func (v View) threads(ctx context.Context, r memory.Reader, a args, ids, order string) ([]Thread, error) {
 	own := a.eventsOf(r)
 	text := `SELECT ` + runColumns + `, r.updated_at, (SELECT count(*) ` + own + `), (SELECT min(e.seq) ` + own + `), (SELECT count(*) FROM runs o WHERE o.root_id = r.root_id),
 			(SELECT substr(t.text, 1, 200) FROM events t WHERE t.num = (
-				SELECT num FROM (SELECT e.num, e.seq, e.kind = 'message' AND e.origin <> 'client' AS said ` + own + ` ORDER BY e.seq LIMIT 12) opening ORDER BY said DESC, seq LIMIT 1))
+				SELECT num FROM (SELECT e.num, e.seq, e.kind = 'message' AND e.origin <> 'client' AND substr(e.text, 1, 1) <> '/' AS said ` + own + ` ORDER BY e.seq LIMIT 8) opening ORDER BY said DESC, seq LIMIT 1))
 		FROM runs r WHERE r.id IN (` + ids + `) ORDER BY ` + order
 	return all(ctx, v, func(t *Thread) []any {
 		return append(runFields(&t.Run), timeColumn(&t.UpdatedAt), &t.Events, &t.FirstSeq, &t.Threads, &t.Title)

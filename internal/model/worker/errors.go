@@ -52,6 +52,9 @@ func (e *StatusError) Error() string {
 	return fmt.Sprintf("provider answered %d: %s", e.Status, e.Message)
 }
 
+// Echoed returns the provider's own words, which a log leaves out.
+func (e *StatusError) Echoed() string { return e.Message }
+
 // Is makes a refusal of the prompt itself match [ErrPrompt].
 func (e *StatusError) Is(target error) bool {
 	return target == ErrPrompt && (e.fault == ofPrompt || e.fault == ofRequest)

@@ -1,3 +1,6 @@
+/// <reference lib="dom" />
+/// <reference lib="dom.iterable" />
+
 // Every page works without this. It adds a choice of theme, a key for search, and
 // updates: the page is fetched again, and its regions marked data-live are replaced.
 
@@ -22,15 +25,15 @@ function changeTheme() {
 /** @param {KeyboardEvent} event */
 function shortcut(event) {
 	if (event.key === "Escape") {
-		document.querySelector(".switcher[open] summary")?.click();
+		document.querySelector(".switcher")?.removeAttribute("open");
 	}
-	const typing = event.target.closest("input, textarea, select");
+	const typing = document.activeElement?.matches("input, textarea, select");
 	if (event.key !== "/" || typing || event.ctrlKey || event.metaKey) {
 		return;
 	}
 	event.preventDefault();
 	const field = document.querySelector("form[action=search] [name=q]");
-	if (field) {
+	if (field instanceof HTMLInputElement) {
 		field.focus();
 	} else {
 		location.assign("search");
@@ -44,13 +47,12 @@ function shortcut(event) {
 function inUse(region) {
 	const selection = getSelection();
 	return (
-		region.querySelector(":focus-visible") !== null ||
-		(!selection.isCollapsed && selection.containsNode(region, true)) ||
-		[...region.querySelectorAll("input:not([type=hidden])")].some(
-			(input) => input.value !== "",
-		) ||
-		(region.dataset.live === "unless-pointed-at" &&
-			region.querySelector(".case:hover") !== null)
+		region.querySelector(":focus-visible, .case:hover") !== null ||
+		(selection?.isCollapsed === false &&
+			selection.containsNode(region, true)) ||
+		[...region.querySelectorAll("input")].some(
+			(input) => input.value !== input.defaultValue,
+		)
 	);
 }
 
@@ -73,37 +75,35 @@ function adopt(page) {
 }
 
 const leastPause = 2000;
+const mostPause = 30000;
 
-async function follow() {
+/** @param {string} address */
+async function follow(address) {
 	const began = performance.now();
 	if (!document.hidden) {
-		const offline = document.getElementById("offline");
+		let answered = false;
 		try {
-			const answer = await fetch(document.body.dataset.here);
+			const answer = await fetch(address);
 			if (answer.status === 401 || answer.status === 404) {
 				location.reload(); // signed out, or it was erased
 				return;
 			}
-			offline.hidden = answer.ok;
 			adopt(new DOMParser().parseFromString(await answer.text(), "text/html"));
-		} catch {
-			offline.hidden = false;
-		}
+			answered = answer.ok;
+		} catch {}
+		document.getElementById("offline")?.toggleAttribute("hidden", answered);
 	}
 	// A page that is slow to make is asked for less often.
-	const took = performance.now() - began;
-	setTimeout(
-		follow,
-		Math.min(15 * leastPause, Math.max(leastPause, 10 * took)),
-	);
+	const pause = Math.max(leastPause, 10 * (performance.now() - began));
+	setTimeout(follow, Math.min(pause, mostPause), address);
 }
 
 addEventListener("DOMContentLoaded", () => {
-	document.querySelector("form[data-submit]")?.requestSubmit();
-	if (!document.body.dataset.here) {
-		return;
-	}
+	document.forms.namedItem("ticket")?.requestSubmit();
 	const theme = document.getElementById("theme");
+	if (!theme) {
+		return; // the page is outside any project
+	}
 	theme.hidden = false;
 	theme.addEventListener("click", changeTheme);
 	addEventListener("keydown", shortcut);
@@ -114,6 +114,6 @@ addEventListener("DOMContentLoaded", () => {
 	document.getElementById(location.hash.slice(1))?.setAttribute("open", "");
 	// Forms and confirmations have no live region, and are left alone.
 	if (document.querySelector("main [data-live]")) {
-		setTimeout(follow, leastPause);
+		setTimeout(follow, leastPause, document.body.dataset.here);
 	}
 });
