@@ -151,6 +151,7 @@ func (a *app) removeCommand() *cobra.Command {
 }
 
 func (a *app) leaveCommand() *cobra.Command {
+	var force bool
 	cmd := &cobra.Command{
 		Use: "leave", Short: "Leave the team and delete your keys to it; the facts stay", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -158,7 +159,7 @@ func (a *app) leaveCommand() *cobra.Command {
 				return err
 			}
 			return a.inTeam(cmd.Context(), func(s *team.Session) error {
-				untold, err := s.Leave(cmd.Context())
+				untold, err := s.Leave(cmd.Context(), force)
 				if err != nil {
 					return err
 				} else if untold != nil {
@@ -168,6 +169,7 @@ func (a *app) leaveCommand() *cobra.Command {
 			})
 		},
 	}
+	cmd.Flags().BoolVar(&force, "force", false, "leave even as the only admin, after which nobody can invite or remove")
 	a.yesFlag(cmd)
 	return cmd
 }

@@ -68,6 +68,11 @@ func (m *merge) follow(e listing, r *dossier) {
 	before, had := m.Base.Entries[e.id]
 	now := store.BaseEntry{Fact: r.id, Hash: e.hash, State: store.Unread, Known: r.revision()}
 	switch {
+	case r.filed != nil && before.State == store.Held && before.Hash == e.hash && before.Known != r.revision():
+		// The version that the file had followed is gone, and the file's own applies again.
+		m.put(e, r, r.filed.Statement)
+		r.applies, now = true, before // until it is written
+		now.Hides = r.revision()
 	case r.live != nil && before.Known != r.revision() && (had || r.live.Dir == m.actor.Dir):
 		m.put(e, r, r.live.Statement)
 		now.Known = before.Known // until it is written

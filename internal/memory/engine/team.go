@@ -42,8 +42,10 @@ type TeamChange struct {
 	// Entry names an entry in all its revisions. It now says Fact, or with none, is withdrawn.
 	Entry string
 	Fact  *TeamFact
-	// Own is set if this machine shared it.
+	// Own is set if this member shared it.
 	Own bool
+	// Handed is set if it came in a welcome, and so may be older than what this machine has.
+	Handed bool
 	// News, in place of an entry, is a change of membership or a warning.
 	News string
 }
@@ -132,6 +134,12 @@ func (t *TeamFact) draft() *draft {
 // receive writes a shared fact as its author's statement, which then meets the project's
 // facts as any other does.
 func receive(ctx context.Context, tx *store.Tx, a Actor, c TeamChange, d draft) (_ memory.Outcome, err error) {
+	if c.Handed {
+		if had, err := alreadyHad(ctx, tx, a.Project.ID, c, d); had || err != nil {
+			return "", err
+		}
+		c.Own = false // it was shared from another machine, if under this name
+	}
 	author, reason := a, sharedLater
 	if !c.Own {
 		if erased, err := tx.Buried(ctx, a.Project.ID, memory.GistTombstone(d.Gist), 0); erased || err != nil {
@@ -150,7 +158,7 @@ func receive(ctx context.Context, tx *store.Tx, a Actor, c TeamChange, d draft) 
 	known = slices.DeleteFunc(known, func(f memory.Fact) bool { return f.Trust != author.Trust })
 	// This machine has its own entry already, unless one from earlier in the log has since
 	// displaced it here. Everywhere else the later one wins.
-	if c.Own && (len(known) == 0 || known[0].Statement == d.Statement || !strings.HasSuffix(known[0].Agent, TeammateSuffix)) {
+	if c.Own && (len(known) == 0 || known[0].Statement == d.Statement || !fromTeammate(known[0])) {
 		return "", nil
 	}
 	author.Dir = "" // it goes into no .lore.md that did not hold the fact
@@ -172,6 +180,30 @@ func receive(ctx context.Context, tx *store.Tx, a Actor, c TeamChange, d draft) 
 		outcome = memory.Quarantined
 	}
 	return outcome, err
+}
+
+func fromTeammate(f memory.Fact) bool { return strings.HasSuffix(f.Agent, TeammateSuffix) }
+
+// alreadyHad reports whether an entry of a welcome is no news here: the member's own
+// words, or ones that the fact has since moved on from.
+func alreadyHad(ctx context.Context, tx *store.Tx, project string, c TeamChange, d draft) (bool, error) {
+	ids := append([]string{c.Fact.ID}, c.Fact.Aliases...)
+	known, err := tx.FactsKnownAs(ctx, overseer(project), ids)
+	if err != nil {
+		return false, err
+	}
+	for _, f := range known {
+		if !c.Own && fromTeammate(f) { // nothing was edited here, so it follows the log, also back to earlier words
+			return false, nil
+		}
+		ids = append(ids, f.ID)
+	}
+	versions, err := tx.FileFacts(ctx, memory.Reader{Project: project}, ids)
+	versions = slices.DeleteFunc(versions, func(v store.Revised) bool {
+		return v.Status == memory.Withdrawn || c.Own && fromTeammate(v.Fact) || v.Statement != d.Statement && v.Statement != c.Fact.Statement
+	})
+	live := slices.ContainsFunc(versions, func(v store.Revised) bool { return v.Status == memory.Live })
+	return len(versions) > 0 && (c.Own || !live), err
 }
 
 // introduce gives a new fact its author's id where that is free, so that the same entry in
@@ -208,6 +240,9 @@ func revise(ctx context.Context, tx *store.Tx, f memory.Fact, d draft, policy me
 
 // retract erases what an entry gave. A version that it had replaced applies again.
 func retract(ctx context.Context, tx *store.Tx, a Actor, entry string) error {
+	if sources, err := tx.TeamSources(ctx, a.Project.ID, entry); len(sources) == 0 || err != nil {
+		return err
+	}
 	r := overseer(a.Project.ID)
 	facts, err := tx.FactsOfEntry(ctx, r, entry)
 	if err != nil {
@@ -218,7 +253,9 @@ func retract(ctx context.Context, tx *store.Tx, a Actor, entry string) error {
 		return e.TeamEntry(ctx, entry)
 	})
 	for i := 0; err == nil && i < len(facts); i++ {
-		err = fallBack(ctx, tx, r, facts[i])
+		if err = fallBack(ctx, tx, r, facts[i]); err == nil {
+			err = fallBackInFiles(ctx, tx, facts[i])
+		}
 	}
 	return err
 }
@@ -237,6 +274,30 @@ func fallBack(ctx context.Context, tx *store.Tx, r memory.Reader, f memory.Fact)
 			}
 			return tx.Revive(ctx, v)
 		}
+	}
+	return nil
+}
+
+// fallBackInFiles makes each worktree's last version of a fact live, if the project-wide
+// one that replaced it is gone.
+func fallBackInFiles(ctx context.Context, tx *store.Tx, f memory.Fact) error {
+	versions, err := tx.FileFacts(ctx, memory.Reader{Project: f.ProjectID}, []string{f.ID})
+	if err != nil {
+		return err
+	}
+	seen := map[string]bool{}
+	for _, v := range slices.Backward(versions) {
+		switch {
+		case v.Status == memory.Lost || seen[v.Worktree]:
+			continue
+		case v.Worktree == "": // it replaced all before it
+			return nil
+		case v.Status == memory.Replaced:
+			if err := tx.Revive(ctx, v.Fact); err != nil {
+				return err
+			}
+		}
+		seen[v.Worktree] = true
 	}
 	return nil
 }

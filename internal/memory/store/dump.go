@@ -124,6 +124,9 @@ func (l Layout) Check(table string, row Row) error {
 // keys and agents, as long as its log is empty. terms gives the search terms of a text.
 func (tx *Tx) Load(ctx context.Context, table string, row Row, terms func(string) string) error {
 	tx.governed = true
+	if state, ok := row["state"].(string); ok && table == "teams" {
+		row["state"] = withoutOutbox(state)
+	}
 	var a args
 	var marks, updates []string
 	names, clash := slices.Sorted(maps.Keys(row)), ""
@@ -160,6 +163,18 @@ func (s *Store) Copy(ctx context.Context, path string) error {
 	if !ok {
 		return errors.New("only a SQLite database can be copied")
 	}
-	_, err := file.writing.ExecContext(ctx, `VACUUM INTO $1`, path)
-	return err
+	conn, err := file.writing.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	for _, text := range []string{`VACUUM INTO $1`, `ATTACH $1 AS backup`} {
+		if _, err := conn.ExecContext(ctx, text, path); err != nil {
+			return err
+		}
+	}
+	// The copy may be put in the database's place, which Load never sees.
+	_, err = conn.ExecContext(ctx, `UPDATE backup.teams SET state = json_remove(state, '$.`+outbox+`') WHERE json_valid(state)`)
+	_, attached := conn.ExecContext(context.WithoutCancel(ctx), `DETACH backup`)
+	return errors.Join(err, attached)
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/lore/lore/internal/memory"
 )
@@ -19,10 +20,29 @@ func (tx *Tx) PutTeamState(ctx context.Context, project, member, state string) e
 	return tx.exec(ctx, `INSERT INTO teams VALUES ($1, $2, $3) ON CONFLICT (project_id, member) DO UPDATE SET state = excluded.state`, project, member, state)
 }
 
+// outbox is the field of a member's state that holds what waits to be sent. No restore
+// brings it back, since the person may have changed their mind after the backup.
+const outbox = "outbox"
+
+func withoutOutbox(state string) string {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal([]byte(state), &fields) != nil || fields[outbox] == nil {
+		return state
+	}
+	delete(fields, outbox)
+	text, _ := json.Marshal(fields)
+	return string(text)
+}
+
 // AddTeamSource notes that an event came from a team's entry, about the fact that its
 // author knows as ref.
 func (tx *Tx) AddTeamSource(ctx context.Context, project, eventID, entry, ref string) error {
 	return tx.exec(ctx, `INSERT INTO team_sources VALUES ($1, $2, $3, $4)`, project, eventID, entry, ref)
+}
+
+// TeamSources lists the events that came from a team's entry.
+func (v View) TeamSources(ctx context.Context, project, entry string) ([]string, error) {
+	return all(ctx, v, value[string], `SELECT event_id FROM team_sources WHERE project_id = $1 AND entry = $2`, tenant(project), entry)
 }
 
 const fromTeamSources = `FROM team_sources t CROSS JOIN fact_sources s ON s.event_id = t.event_id WHERE t.project_id = `

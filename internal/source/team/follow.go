@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lore/lore/client"
 	"github.com/lore/lore/internal/memory"
 	"github.com/lore/lore/internal/memory/engine"
 )
@@ -43,7 +44,7 @@ func (t *Teams) follow(ctx context.Context, id string) {
 	for pause := interval; ctx.Err() == nil && len(t.keyFiles(id)) > 0; wait(ctx, pause) {
 		project, err := t.engine.Store.Project(ctx, id)
 		if err == nil {
-			err = t.With(ctx, engine.Place{Project: project}.As(engine.Owner), func(s *Session) error { return s.tend(ctx) })
+			err = t.poll(ctx, engine.Place{Project: project}.As(engine.Owner))
 		}
 		if errors.Is(err, ErrNoTeam) || errors.Is(err, memory.ErrNotFound) {
 			err = nil
@@ -58,6 +59,35 @@ func (t *Teams) follow(ctx context.Context, id string) {
 
 func healthSubject(project string) string {
 	return "team sync of project " + project[:min(len(project), 8)]
+}
+
+// poll asks the relay for news without holding the lock, so that a relay that hangs holds
+// up no command. It syncs only once the relay has answered, and if there is cause.
+func (t *Teams) poll(ctx context.Context, a engine.Actor) error {
+	var (
+		log  access
+		read int64
+		idle bool
+	)
+	err := t.With(ctx, a, func(s *Session) error {
+		log, read, idle = s.keys.access, s.Head.Position, s.idle()
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	page, err := log.Relay.client().Relayed(ctx, log.Team, client.RelayQuery{After: read})
+	if err != nil {
+		return fmt.Errorf("%s: %w", a.Project.Name, log.Relay.explain(err))
+	} else if idle && page.Length == read {
+		return nil
+	}
+	return t.With(ctx, a, func(s *Session) error { return s.tend(ctx) })
+}
+
+// idle reports whether Sync has nothing to send or to complain of.
+func (s *Session) idle() bool {
+	return s.me() != nil && len(s.Outbox) == 0 && s.newcomer() == nil
 }
 
 func (s *Session) tend(ctx context.Context) error {

@@ -1,8 +1,10 @@
 package team
 
 import (
+	"bytes"
 	"crypto/ed25519"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -106,7 +108,16 @@ const invitationPrefix = "lore_sk_team_"
 
 func (i invitation) encode() string {
 	data, _ := json.Marshal(i)
-	return invitationPrefix + base64.RawURLEncoding.EncodeToString(data)
+	return invitationPrefix + base64.RawURLEncoding.EncodeToString(append(data, checksum(data)...))
+}
+
+const checksumSize = 6
+
+// checksum ends an invitation. Without it, a typing error would look like another team's
+// log or a key that was used.
+func checksum(data []byte) []byte {
+	sum := sha256.Sum256(data)
+	return sum[:checksumSize]
 }
 
 // parseInvitation takes one that a mail program has wrapped, or a shell left in quotes.
@@ -116,9 +127,10 @@ func parseInvitation(text string) (i invitation, err error) {
 	if !ok {
 		return i, errors.New("that is no invitation: one starts with " + invitationPrefix)
 	}
-	data, err := base64.RawURLEncoding.DecodeString(encoded)
-	if err != nil || json.Unmarshal(data, &i) != nil || len(i.Ticket) != ed25519.SeedSize || i.Log.Position == 0 {
-		return i, errors.New("the invitation is damaged or cut short; copy all of it")
+	data, err := base64.RawURLEncoding.Strict().DecodeString(encoded)
+	end := max(0, len(data)-checksumSize)
+	if err != nil || !bytes.Equal(data[end:], checksum(data[:end])) || json.Unmarshal(data[:end], &i) != nil || len(i.Ticket) != ed25519.SeedSize || i.Log.Position == 0 {
+		return i, errors.New("the invitation is mistyped or cut short; copy all of it again")
 	}
 	return i, nil
 }

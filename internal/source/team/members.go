@@ -21,6 +21,10 @@ const welcomeSize = 2 * maxContent
 
 var errHasTeam = errors.New("this project has a team already; `lore team leave` ends that")
 
+var errLastAdmin = errors.New("you are the team's only admin, and without one nobody can invite or remove; " +
+	"first have another join with `lore team invite NAME --admin` (a member must be removed and leave before that), " +
+	"or if the team is over, run `lore team leave --force`")
+
 func cleanName(name string) string {
 	return strings.TrimSuffix(strings.ToLower(strings.TrimSpace(name)), engine.TeammateSuffix)
 }
@@ -103,10 +107,13 @@ func (t *Teams) Join(ctx context.Context, a engine.Actor, text, relayURL string,
 func (s *Session) enter(ctx context.Context, keys *keyring, invited Checkpoint) error {
 	l := newRoll(keys.Team)
 	tail := l.Head
+	var withdrawals []engine.TeamChange
 	err := keys.walk(ctx, func(encoded string) {
 		r, signed := decode(encoded, keys.envelope)
 		if l.advance(&tail, encoded, r, signed) {
-			l.apply(r)
+			if signer, _ := l.apply(r); r.Kind == kindWithdraw {
+				withdrawals = append(withdrawals, engine.TeamChange{Author: signer, Entry: keys.entryName(r.Entry)})
+			}
 		}
 	}, invited)
 	switch m := l.holder(publicKey(ed25519.NewKeyFromSeed(keys.Ticket))); {
@@ -117,12 +124,26 @@ func (s *Session) enter(ctx context.Context, keys *keyring, invited Checkpoint) 
 	case time.Now().After(m.Expires):
 		return errors.New("the invitation has expired; ask for a new one")
 	}
-	return s.begin(ctx, keys, l)
+	// Someone who comes back may hold what was withdrawn while they were away.
+	var missed []engine.TeamChange
+	for _, c := range withdrawals {
+		if sources, err := s.teams.engine.Store.TeamSources(ctx, s.actor.Project.ID, c.Entry); err != nil {
+			return err
+		} else if len(sources) > 0 {
+			missed = append(missed, c)
+		}
+	}
+	return s.begin(ctx, keys, l, missed...)
+}
+
+// invited reports whether this machine's invitation is still open.
+func (s *Session) invited() bool {
+	return s.keys.Ticket != nil && s.holder(publicKey(ed25519.NewKeyFromSeed(s.keys.Ticket))) != nil
 }
 
 // joining returns the record that uses this machine's invitation, if that is still open.
 func (s *Session) joining() (*record, error) {
-	if s.keys.Ticket == nil || s.holder(publicKey(ed25519.NewKeyFromSeed(s.keys.Ticket))) == nil {
+	if !s.invited() {
 		return nil, ErrRemoved
 	}
 	self := s.keys.self()
@@ -133,6 +154,11 @@ func (s *Session) joining() (*record, error) {
 // clock, since the newcomer's and the relay's prove nothing.
 func (m *member) due(now time.Time) bool {
 	return m.Stage == Joining && (m.Handed > 0 || !m.Confirm && now.Before(m.Expires))
+}
+
+// newcomer returns someone who is due to be let in, or nil.
+func (l *roll) newcomer() *member {
+	return l.find(func(m *member) bool { return m.due(time.Now()) })
 }
 
 // Confirm lets in a newcomer who has a fingerprint, also after the invitation has expired.
@@ -220,14 +246,26 @@ func (s *Session) Remove(ctx context.Context, name string) error {
 }
 
 // Leave deletes this machine's keys to the team. If the team cannot be told, it leaves all
-// the same, and untold says why.
-func (s *Session) Leave(ctx context.Context) (untold, err error) {
-	if me := s.me(); me != nil {
-		if untold = s.add(ctx, record{Kind: kindRemove, Name: me.Name}); errors.Is(untold, ErrRemoved) {
-			untold = nil
-		}
+// the same, and untold says why. Only force lets the last admin leave other members behind.
+func (s *Session) Leave(ctx context.Context, force bool) (untold, err error) {
+	if s.me() != nil {
+		untold = s.drive(ctx, func() (*record, error) {
+			if me := s.me(); me != nil && (force || !s.needs(me)) {
+				return &record{Kind: kindRemove, Name: me.Name}, nil
+			}
+			return nil, nil
+		})
+	}
+	if me := s.me(); me != nil && !force && s.needs(me) {
+		return nil, errors.Join(errLastAdmin, untold)
 	}
 	return untold, s.forget(ctx)
+}
+
+// needs reports whether a member's going would leave the others without an admin.
+func (l *roll) needs(m *member) bool {
+	other := func(o *member) bool { return o != m && o.Stage == Active }
+	return m.Admin && l.find(other) != nil && l.find(func(o *member) bool { return other(o) && o.Admin }) == nil
 }
 
 // Move has this machine use another address or key for the relay, if the log there is the

@@ -57,8 +57,8 @@ func (s *Session) decide(d decision) {
 // Approve has the next sync share facts, in exactly these words. They are what the person
 // was shown, from Engine.Shareable.
 func (s *Session) Approve(ctx context.Context, facts ...memory.Fact) error {
-	if _, err := s.joining(); s.me() == nil && err != nil {
-		return err
+	if s.me() == nil && !s.invited() {
+		return ErrRemoved
 	}
 	for _, f := range facts {
 		if text, _ := json.Marshal(told(f)); len(text) > maxFact {

@@ -132,8 +132,8 @@ func (s *Session) describe(ctx context.Context, e *entry) (Entry, error) {
 		return shown, nil
 	}
 	db, r := s.teams.engine.Store, s.actor.Browser()
-	facts, err := db.FactsOfEntry(ctx, r, s.entryName(e.ID))
-	if e.Own {
+	facts, err := db.FactsOfEntry(ctx, r, s.keys.entryName(e.ID))
+	if err == nil && (e.Own || len(facts) == 0) { // a welcome may have found it here
 		var f memory.Fact
 		if f, err = db.LiveFact(ctx, r, e.Fact); err == nil {
 			facts = []memory.Fact{f}

@@ -36,7 +36,7 @@ func (s *Session) Sync(ctx context.Context) error {
 		if r, err := s.outgoing(ctx); r != nil || err != nil {
 			return r, err
 		}
-		if m := s.find(func(m *member) bool { return m.due(time.Now()) }); m != nil {
+		if m := s.newcomer(); m != nil {
 			return s.welcome(ctx, m)
 		}
 		return nil, nil
@@ -174,9 +174,9 @@ func (s *Session) accept(r record) (changes []engine.TeamChange) {
 		changes = append(changes, engine.TeamChange{Author: signer, News: news})
 	}
 	switch {
+	case r.Kind == kindWithdraw && (me != nil || s.invited()):
+		changes = append(changes, engine.TeamChange{Author: signer, Entry: s.keys.entryName(r.Entry), Own: own || before.Own})
 	case me == nil: // a newcomer has yet to be handed anything, and one who was removed keeps it all
-	case r.Kind == kindWithdraw && !before.Own:
-		changes = append(changes, engine.TeamChange{Author: signer, Entry: s.entryName(r.Entry), Own: own})
 	case r.Kind == kindShare:
 		for _, plaintext := range s.plaintexts(r) {
 			changes = append(changes, s.learn(s.Entries[cmp.Or(r.Entry, s.Head.Position)], plaintext, own)...)
@@ -187,7 +187,10 @@ func (s *Session) accept(r record) (changes []engine.TeamChange) {
 			handed[digest(plaintext)] = plaintext
 		}
 		for _, e := range s.since(0) {
-			changes = append(changes, s.learn(e, handed[e.Digest], false)...)
+			for _, c := range s.learn(e, handed[e.Digest], e.Author == me.Name) {
+				c.Handed = true
+				changes = append(changes, c)
+			}
 		}
 	}
 	return changes
@@ -214,11 +217,11 @@ func (s *Session) learn(e *entry, plaintext []byte, own bool) []engine.TeamChang
 	if e.Fact, e.Wording, e.Own = c.ID, wording(c.TeamFact), own; own { // the relay's answer may have been lost
 		s.Outbox = slices.DeleteFunc(s.Outbox, func(d decision) bool { return d.Fact == e.Fact && d.Wording == e.Wording })
 	}
-	return []engine.TeamChange{{Author: e.Author, Entry: s.entryName(e.ID), Fact: &c.TeamFact, Own: own}}
+	return []engine.TeamChange{{Author: e.Author, Entry: s.keys.entryName(e.ID), Fact: &c.TeamFact, Own: own}}
 }
 
 // entryName tells an entry from those of any team that the project had before. It does not
 // give the log's id away.
-func (s *Session) entryName(id int64) string {
-	return fmt.Sprintf("%s/%d", digest([]byte(s.keys.Team))[:12], id)
+func (a access) entryName(id int64) string {
+	return fmt.Sprintf("%s/%d", digest([]byte(a.Team))[:12], id)
 }

@@ -45,7 +45,8 @@ func New(e *engine.Engine, env config.Env) *Teams {
 // state is what the database holds of a team. It has no key and none of an entry's text.
 type state struct {
 	roll
-	// Outbox is what the person has decided, and the log does not show yet.
+	// Outbox is what the person has decided, and the log does not show yet. The store
+	// knows its JSON name, and drops it from a state that is restored.
 	Outbox []decision `json:"outbox,omitzero"`
 	// Alarm is the last sign of a dishonest relay. It stays until a teammate's checkpoint matches.
 	Alarm string `json:"alarm,omitzero"`
@@ -145,12 +146,12 @@ func (s *Session) keyFile() string {
 }
 
 // begin stores new keys before the log hears of them, so that no crash can lose them.
-func (s *Session) begin(ctx context.Context, keys *keyring, from roll) error {
+func (s *Session) begin(ctx context.Context, keys *keyring, from roll, changes ...engine.TeamChange) error {
 	s.keys, s.state, s.tail = keys, state{roll: from}, from.Head
 	if err := keys.write(s.keyFile()); err != nil {
 		return err
 	}
-	return s.save(ctx)
+	return s.save(ctx, changes...)
 }
 
 // save stores the state together with the changes that led to it. After a failure the
@@ -169,7 +170,7 @@ func (s *Session) save(ctx context.Context, changes ...engine.TeamChange) error 
 		switch {
 		case c.News != "":
 			s.Report.News = append(s.Report.News, c.News)
-		case c.Own:
+		case c.Own && !c.Handed:
 		case c.Fact == nil:
 			s.Report.Withdrawn++
 		case outcomes[i] == memory.Quarantined || outcomes[i] == memory.Disputed:
