@@ -4,7 +4,7 @@
 // and in ONNX Runtime on one thread. The two take turns on the same texts, and their
 // vectors must agree. It downloads both models if need be, and prints Markdown.
 //
-//	python3 -m venv VENV && VENV/bin/pip install onnxruntime tokenizers
+//	python3 -m venv VENV && VENV/bin/pip install onnxruntime 'tokenizers<1'
 //	go run ./bench/encoder -python VENV/bin/python [flags]
 package main
 
