@@ -68,7 +68,7 @@ func New(o Options) (*Bench, error) {
 
 func modelOf(o Options) (model, error) {
 	name := cmp.Or(o.Model, o.Settings.WorkerModel)
-	if name == "" || name == engine.AutoWorker {
+	if name == "" || name == engine.AutoWorker || name == engine.NoWorker {
 		return model{}, fmt.Errorf("this needs a model: pass --model, such as anthropic/%s, and set LORE_WORKER_API_KEY", catalog.Small("anthropic"))
 	}
 	provider, bare, _ := strings.Cut(name, "/")

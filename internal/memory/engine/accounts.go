@@ -20,14 +20,14 @@ import (
 // AutoWorker is the workerModel that borrows each client's own API key.
 const AutoWorker = "auto"
 
-// noWorker is the workerModel that keeps the specialist from being it.
-const noWorker = "off"
+// NoWorker is the workerModel that keeps the specialist from being it.
+const NoWorker = "off"
 
 // WorkerModel returns the model that does background work, or "" if none does. Unless
 // the settings say otherwise it is the specialist, if that can run and has no key that
 // somebody might bill.
 func (e *Engine) WorkerModel(s *config.Settings) string {
-	if strings.EqualFold(s.WorkerModel, noWorker) {
+	if strings.EqualFold(s.WorkerModel, NoWorker) {
 		return ""
 	} else if s.WorkerModel != "" || s.Local.Specialist.APIKey != "" {
 		return s.WorkerModel
