@@ -118,8 +118,8 @@ type probes struct{ ids, runs, keys, words []string }
 func (p probes) values(t *testing.T, of parameter) []string {
 	values, ok := map[string][]string{
 		"id": p.ids, "key": p.keys, "run_id": p.runs, "q": p.words, "prefix": {"run/"}, "limit": {"200"},
-		"ref": slices.Concat(p.ids, p.runs), "session": p.runs, "all": {"true"}, "all_projects": {"true"},
-		"cursor": nil, "after_seq": nil, "wait_ms": nil, "days": nil, // these only leave out or wait
+		"ref": slices.Concat(p.ids, p.runs), "session": p.runs, "all": {"true"}, "all_projects": {"true"}, "log": {strings.Repeat("0", 32)},
+		"cursor": nil, "after": nil, "after_seq": nil, "wait_ms": nil, "days": nil, // these only leave out or wait
 	}[of.Name]
 	if !ok && of.Schema.Enum == nil {
 		t.Fatalf("the parameter %q is new: add values to try it with", of.Name)

@@ -25,6 +25,8 @@ REFUSALS = [
     ("invalid_run_id", "a state payload belongs to a run"),
     # A rule on the key that two fields make together.
     ("invalid_state_fact", "the key that the entity and predicate make"),
+    # Schemathesis does not read contentEncoding.
+    ("invalid_body", "base64"),
     # Schemathesis sends the secrets that it was given back as names and text.
     (None, "credential"),
     # Limits count bytes, where maxLength counts characters.

@@ -32,14 +32,14 @@ assert reply.to_dict()["lore"] == {
     "latency_ms": json.loads(reply.to_json())["lore"]["latency_ms"],
 }
 
-capital = user("What is the capital of France?")
-reply = client.chat.completions.create(model="lore", messages=capital, temperature=0, max_tokens=8)
-assert "Paris" in (reply.choices[0].message.content or ""), reply
+# No two questions share a word, or Lore would add the earlier answer to the later prompt.
+reply = client.chat.completions.create(model="lore", messages=user("Say hello."), temperature=0, max_tokens=4)
+assert reply.choices[0].message.content, reply
 
 chunks = list(
     client.chat.completions.create(
         model="lore",
-        messages=capital,
+        messages=user("What is the capital of France?"),
         temperature=0,
         max_tokens=8,
         stream=True,
