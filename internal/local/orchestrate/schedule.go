@@ -13,6 +13,8 @@ import (
 	"github.com/lore/lore/internal/wire"
 )
 
+const spaces = " \t\r\n"
+
 // Run runs a plan wave by wave. Steps of one wave run at the same time if their models
 // differ. The first step that fails for good stops the others, and no call outlives Run.
 //
@@ -45,7 +47,7 @@ func (o *Orchestrator) join(outcomes []Outcome) (r Reply) {
 	for _, outcome := range outcomes {
 		if left := o.MaxTokens - r.Tokens; o.MaxTokens > 0 && outcome.tokens > left {
 			if left > 0 {
-				texts = append(texts, head(outcome.text, wire.Estimate(outcome.text)*left/outcome.tokens))
+				texts = append(texts, strings.TrimRight(head(outcome.text, wire.Estimate(outcome.text)*left/outcome.tokens), spaces))
 			}
 			r.Tokens, r.Truncated = o.MaxTokens, true
 			break
@@ -93,7 +95,7 @@ func (o *Orchestrator) attempt(ctx context.Context, c Call, check func(Reply) er
 		hopeless := errors.Is(err, ErrTooLong) && c.Model == o.Primary
 		if err == nil || outcome.Retried != "" || hopeless || ctx.Err() != nil {
 			outcome.Model, outcome.Truncated, outcome.tokens = c.Model, reply.Truncated, reply.Tokens
-			outcome.text = strings.TrimRight(strings.TrimLeft(reply.Text, "\r\n"), " \t\r\n") // code keeps its indent
+			outcome.text = strings.TrimRight(strings.TrimLeft(reply.Text, "\r\n"), spaces) // code keeps its indent
 			return outcome, err
 		}
 		outcome.Retried, c.Model = err.Error(), o.Primary

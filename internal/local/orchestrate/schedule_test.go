@@ -96,7 +96,7 @@ func TestTheAnswerKeepsToTheRequestsLimit(t *testing.T) {
 	const four = "one two six ten"
 	o, _ := orchestrator(func(context.Context, Call) (Reply, error) { return Reply{Text: four, Tokens: 4}, nil })
 	for limit, want := range map[int]Reply{
-		4: {Text: four, Tokens: 4, Truncated: true}, 6: {Text: four + "\n\none two ", Tokens: 6, Truncated: true}, 8: {Text: four + "\n\n" + four, Tokens: 8},
+		4: {Text: four, Tokens: 4, Truncated: true}, 6: {Text: four + "\n\none two", Tokens: 6, Truncated: true}, 8: {Text: four + "\n\n" + four, Tokens: 8},
 	} {
 		o.MaxTokens = limit
 		result, err := o.Run(t.Context(), planOf(t, sum("a"), sum("b")))
