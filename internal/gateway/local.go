@@ -92,7 +92,7 @@ func (x *exchange) send() (*http.Response, error) {
 	switch {
 	case x.saves():
 		if err := x.maySave(r.Body); err != nil {
-			return local.Saved{Reason: err.Error()}.Response(), nil
+			return local.Saved{Reason: err.Error()}.Response(), nil //nolint:nilerr // the reply tells it
 		}
 		return x.local.Save(ctx, r), nil
 	case x.counts:

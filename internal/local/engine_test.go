@@ -24,10 +24,9 @@ import (
 )
 
 // startReal starts a Lore whose models run in llama-server. Other names go to the stand-in.
-func startReal(t *testing.T, models config.Local, options loretest.Options) *pair {
+func startReal(t *testing.T, models config.Local) *pair {
 	t.Parallel()
-	options.Env = func(env *config.Env) { env.LlamaServer = localtest.Server(t) }
-	l := loretest.Start(t, options)
+	l := loretest.Start(t, loretest.Options{Env: func(env *config.Env) { env.LlamaServer = localtest.Server(t) }})
 	localtest.Configure(t, l.Env, models)
 	return &pair{Lore: l, t: t}
 }
@@ -53,7 +52,7 @@ func TestASavedConversationIsNotReadAgainAfterARestart(t *testing.T) {
 	t.Parallel()
 	for _, architecture := range []string{localtest.Llama, localtest.Qwen35, localtest.FalconH1} {
 		t.Run(architecture, func(t *testing.T) {
-			p := startReal(t, config.Local{Primary: localtest.Model(t, architecture)}, loretest.Options{})
+			p := startReal(t, config.Local{Primary: localtest.Model(t, architecture)})
 			p.Remember("Teapots are counted in dozens.")
 			c := p.local(standin.Chat, "one")
 			p.ask(c, filler(1))
@@ -76,7 +75,7 @@ func TestASavedConversationIsNotReadAgainAfterARestart(t *testing.T) {
 }
 
 func TestWhatMustNotBeStoredIsNotCached(t *testing.T) {
-	p := startReal(t, config.Local{Primary: localtest.Model(t, localtest.Llama)}, loretest.Options{})
+	p := startReal(t, config.Local{Primary: localtest.Model(t, localtest.Llama)})
 	for i, turns := range [][]string{
 		{"Use ghp_Zx81kQ0aLmN3vB7cT5yH2wE9rU4iO6pA1sDf."}, {"It is <private>mine</private>."}, {"/lore:amnesia:on", "A secret.", "/lore:amnesia:off", "Go on."},
 	} {
@@ -93,7 +92,7 @@ func TestWhatMustNotBeStoredIsNotCached(t *testing.T) {
 func TestTheEngineTakesEveryProtocolAndOverflowIsCut(t *testing.T) {
 	model := localtest.Model(t, localtest.Qwen35)
 	model.Context = 4096
-	p := startReal(t, config.Local{Primary: model}, loretest.Options{})
+	p := startReal(t, config.Local{Primary: model})
 	for _, protocol := range standin.Protocols {
 		c := p.local(protocol, string(protocol))
 		c.Stream, c.Extra = true, map[string]any{"max_tokens": 8, "max_output_tokens": 8}
@@ -110,7 +109,7 @@ func TestTheEngineTakesEveryProtocolAndOverflowIsCut(t *testing.T) {
 
 func TestSchemasAndForcedCallsBindAModelThatOnlyBabbles(t *testing.T) {
 	const schema = `{"type":"object","properties":{"city":{"$ref":"#/$defs/city"}},"required":["city"],"additionalProperties":false,"$defs":{"city":{"enum":["Oslo","Rome"]}}}`
-	p := startReal(t, config.Local{Primary: localtest.Model(t, localtest.Llama)}, loretest.Options{})
+	p := startReal(t, config.Local{Primary: localtest.Model(t, localtest.Llama)})
 	for field, extra := range map[string]string{
 		"content":                         `"response_format":{"type":"json_schema","json_schema":{"name":"city","schema":` + schema + `}}`,
 		"tool_calls.0.function.arguments": `"tool_choice":"required","tools":[{"type":"function","function":{"name":"weather","parameters":` + schema + `}}]`,
@@ -149,7 +148,7 @@ func (p *pair) work() {
 func TestTheSpecialistObservesAndCuratesUnasked(t *testing.T) {
 	model, log := localtest.Instruct(t), filepath.Join(t.TempDir(), "log")
 	model.Context, model.Flags = 1024, append(model.Flags, "--predict", "24", "--log-file", log)
-	p := startReal(t, config.Local{Specialist: model}, loretest.Options{})
+	p := startReal(t, config.Local{Specialist: model})
 	p.work()
 	loretest.Must(t, p.Engine.Refiner.Refine(t.Context()))
 

@@ -47,7 +47,12 @@ func (s *seeker) restartWith(settings string) {
 func (s seeker) embed() {
 	s.t.Helper()
 	s.l.Flush()
-	loretest.Must(s.t, s.l.Engine.Embed(s.t.Context(), s.l.Owner(s.l.Dir).Project.ID))
+	owner := s.l.Owner(s.l.Dir)
+	eventually(s.t, "the vectors", func() bool {
+		loretest.Must(s.t, s.l.Engine.Embed(s.t.Context(), owner.Project.ID))
+		done, all, err := s.l.Engine.EmbeddingProgress(s.t.Context(), owner)
+		return err == nil && done == all
+	})
 }
 
 func (s seeker) search(query string) client.Results {
@@ -84,7 +89,7 @@ func TestEverySourceIsFoundByItsMeaning(t *testing.T) {
 		m.embed()
 		m.finds("automobile", "k:", "sedan", "!doctor", "!noon")
 		m.finds("physician", "t:", "doctor", "!sedan")
-		m.finds("feline", "lat:pet")
+		eventually(t, "the section", func() bool { return strings.Contains(fmt.Sprint(m.seek("all", "feline")), "lat:pet") })
 		if found := m.search("zeppelin"); len(found.Results) > 0 || found.Search != "hybrid" {
 			t.Errorf("a question with no answer gives %+v", found)
 		}
@@ -143,7 +148,7 @@ func TestAnEndpointGetsNoSecretAndNothingOfAFolderThatHasGone(t *testing.T) {
 	loretest.WriteFile(t, filepath.Join(m.l.Dir, ".lore.json"), `{"search": {"semantic": false}}`)
 	m.restartWith(m.settings("first", 60_000))
 	m.remember("The sedan is red.")
-	m.embed()
+	loretest.Must(t, m.l.Engine.Embed(t.Context()))
 	loretest.Must(t, os.Rename(m.l.Dir, m.l.Dir+"-moved"))
 	m.l.Restart()
 	loretest.Must(t, m.l.Engine.Embed(t.Context()))

@@ -136,14 +136,13 @@ func (p page) want(status int, parts ...string) page {
 	return p
 }
 
-func (p page) without(parts ...string) page {
+func (p page) without(parts ...string) {
 	p.t.Helper()
 	for _, part := range parts {
 		if strings.Contains(p.text(), part) {
 			p.t.Fatalf("%s shows %q: %s", p.url, part, p.text())
 		}
 	}
-	return p
 }
 
 func owner(l *loretest.Lore) *client.Client {

@@ -44,7 +44,8 @@ func NewWriter(out io.Writer) *Writer { return &Writer{out: out} }
 
 func (w *Writer) Write(p []byte) (int, error) {
 	w.held += string(p)
-	for w.held != "" && w.step() {
+	for more := true; more && w.held != ""; {
+		more = w.step()
 	}
 	_, err := io.WriteString(w.out, w.pending.String())
 	w.pending.Reset()

@@ -152,7 +152,11 @@ func (s *Supervisor) Close(ctx context.Context) {
 	s.mu.Lock()
 	s.closed = true
 	s.interrupt(Background, ErrClosed)
-	for s.notify(); len(s.tickets) > 0 && s.wait(ctx) == nil; {
+	s.notify()
+	for len(s.tickets) > 0 {
+		if s.wait(ctx) != nil {
+			break
+		}
 	}
 	s.interrupt(User, ErrClosed)
 	for _, in := range s.instances {

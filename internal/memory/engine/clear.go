@@ -16,7 +16,7 @@ import (
 
 // EraseFact erases a fact, which may be one of the owner's personal ones.
 func (e *Engine) EraseFact(ctx context.Context, a Actor, id string) (store.Counts, error) {
-	e.Absorb(ctx, a) // as Forget does
+	e.absorb(ctx, a, maxEraseWait) // as Forget does
 	f, err := e.liveFact(ctx, a, id)
 	if f.Personal {
 		a.Place = Personal

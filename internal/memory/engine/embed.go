@@ -97,8 +97,7 @@ func (e *Engine) embedSome(ctx context.Context, p memory.Project, asked bool) (w
 		began := time.Now()
 		defer func() { e.giveWay(ctx, time.Since(began)) }()
 		if !at.Begun() {
-			_, err := e.storeVectors(ctx, at, "", nil)
-			return err
+			return e.storeVectors(ctx, at, "", nil)
 		}
 		if sections != nil && at.Facts == at.Ends.Revision {
 			return e.embedSections(ctx, spec, at, sections)
@@ -139,16 +138,15 @@ func (e *Engine) embedNext(ctx context.Context, spec embed.Spec, at store.Embedd
 	if at.Prose > prose {
 		at.Shown = at.Facts
 	}
-	_, err = e.storeVectors(ctx, at, source, passages)
-	return err
+	return e.storeVectors(ctx, at, source, passages)
 }
 
-func (e *Engine) storeVectors(ctx context.Context, at store.Embedding, source store.Source, passages []store.Passage) (stored bool, err error) {
-	err = e.Store.Write(ctx, at.Project, func(ctx context.Context, tx *store.Tx) (err error) {
-		stored, err = tx.Embed(ctx, at, source, passages)
+// storeVectors stores nothing if the checkpoints have moved meanwhile; the next batch starts from there.
+func (e *Engine) storeVectors(ctx context.Context, at store.Embedding, source store.Source, passages []store.Passage) error {
+	return e.Store.Write(ctx, at.Project, func(ctx context.Context, tx *store.Tx) error {
+		_, err := tx.Embed(ctx, at, source, passages)
 		return err
 	})
-	return stored, err
 }
 
 // embedTexts embeds the first of the texts, as many as make a batch, and returns their number.

@@ -29,7 +29,7 @@ func (e *Engine) Erase(ctx context.Context, a Actor, subject string, erase func(
 // Forget erases a fact, with its versions and the statements that gave it. An agent
 // may forget only what it alone wrote. The background work takes it out of the files.
 func (e *Engine) Forget(ctx context.Context, a Actor, id string) error {
-	e.Absorb(ctx, a) // or a restatement that is not extracted yet would bring it back
+	e.absorb(ctx, a, maxEraseWait) // or a restatement that is not extracted yet would bring it back
 	err := e.changeFact(ctx, a, id, func(ctx context.Context, tx *store.Tx, a Actor, f memory.Fact) error {
 		if f.Keyed() && f.Trust == memory.Normal && a.policy.StrategyFor(f.Claim).Waits() { // or it could write another value unopposed
 			if err := a.mayGovern("delete a keyed fact whose conflict policy is manual or llm"); err != nil {

@@ -15,6 +15,9 @@ const maxCatchUp = 250 * time.Millisecond
 // by it, so it can be more patient.
 const maxPackWait = 2 * time.Second
 
+// maxEraseWait is how long an erasure waits, since what it misses comes back.
+const maxEraseWait = 5 * time.Second
+
 // A saying is the recording of a person's words, which may hold a rule.
 type saying struct {
 	run      string
@@ -51,17 +54,23 @@ func (e *Engine) hear(ctx context.Context, patience time.Duration) bool {
 }
 
 // Absorb waits for what has been said and stated in the actor's project to be facts.
-func (e *Engine) Absorb(ctx context.Context, a Actor) {
-	e.hear(ctx, maxCatchUp)
+func (e *Engine) Absorb(ctx context.Context, a Actor) { e.absorb(ctx, a, maxCatchUp) }
+
+func (e *Engine) absorb(ctx context.Context, a Actor, patience time.Duration) {
+	e.hear(ctx, patience)
 	if now, err := e.Store.Revision(ctx, a.Reader()); err == nil && now.Unextracted {
-		e.await(ctx, a.Project.ID, store.Extracting)
+		e.awaitFor(ctx, a.Project.ID, store.Extracting, patience)
 	}
 }
 
 // await does a project's background work now, or waits for whoever is doing it. It
 // does not wait for a commit that is stuck.
 func (e *Engine) await(ctx context.Context, project string, work store.Work) {
-	ctx, cancel := context.WithTimeout(ctx, maxCatchUp)
+	e.awaitFor(ctx, project, work, maxCatchUp)
+}
+
+func (e *Engine) awaitFor(ctx context.Context, project string, work store.Work, patience time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	done := make(chan struct{})
 	go func() {

@@ -78,8 +78,7 @@ func (e *Engine) embedSections(ctx context.Context, spec embed.Spec, at store.Em
 	if err != nil {
 		return err
 	} else if len(passages) > 0 {
-		_, err = e.storeVectors(ctx, at, store.Sections, passages)
-		return err
+		return e.storeVectors(ctx, at, store.Sections, passages)
 	}
 	f.model = at.Model
 	if _, sections := f.index.Count(); len(stored) < 2*sections+spare {

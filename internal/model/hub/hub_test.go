@@ -73,10 +73,11 @@ func (f *fixture) fails(file hub.File, want error, text string) {
 	}
 }
 
-// interrupt leaves a partial download of n bytes.
-func (f *fixture) interrupt(n int64) {
+// interrupt leaves a partial download of 1,000 bytes.
+func (f *fixture) interrupt() {
+	const n = 1000
 	f.Helper()
-	f.hub.Fail(modeltest.Stall(int(n)))
+	f.hub.Fail(modeltest.Stall(n))
 	ctx, cancel := context.WithCancel(f.Context())
 	defer cancel()
 	err := f.client.Download(ctx, weights, f.dest, func(done, _ int64) {
@@ -174,13 +175,13 @@ func TestLastingTroubleIsReported(t *testing.T) {
 func TestResume(t *testing.T) {
 	t.Run("continues", func(t *testing.T) {
 		f := setup(t)
-		f.interrupt(1000)
+		f.interrupt()
 		f.succeeds(weights)
 		f.wantSent(size - 1000)
 	})
 	t.Run("the file changed on the hub", func(t *testing.T) {
 		f := setup(t)
-		f.interrupt(1000)
+		f.interrupt()
 		f.content = f.content[1:]
 		f.hub.Add(weights.Repo, weights.Name, f.content)
 		f.succeeds(weights)
@@ -189,7 +190,7 @@ func TestResume(t *testing.T) {
 	for _, length := range []int{1000, size, size + 1} {
 		t.Run(fmt.Sprint("damaged on the disk, ", length), func(t *testing.T) {
 			f := setup(t)
-			f.interrupt(1000)
+			f.interrupt()
 			parts, _ := filepath.Glob(f.dest + ".*.part")
 			if err := os.WriteFile(parts[0], make([]byte, length), 0o600); err != nil {
 				t.Fatal(err)
@@ -199,7 +200,7 @@ func TestResume(t *testing.T) {
 	}
 	t.Run("removed", func(t *testing.T) {
 		f := setup(t)
-		f.interrupt(1000)
+		f.interrupt()
 		err := hub.Remove(f.dest)
 		if left, _ := os.ReadDir(filepath.Dir(f.dest)); err != nil || len(left) > 0 {
 			t.Errorf("got %v, and %v is left", err, left)

@@ -119,7 +119,8 @@ func TestNoTableIsLeftOut(t *testing.T) {
 	var tables string
 	loretest.Must(t, db.QueryRow(`SELECT group_concat(name) FROM pragma_table_list WHERE type = 'table' AND name NOT LIKE 'sqlite%'`).Scan(&tables))
 	for table := range strings.SplitSeq(tables, ",") {
-		if len(layout[table]) == 0 && table != "migrations" && table != "hot_states" {
+		// Vectors are made again.
+		if len(layout[table]) == 0 && !slices.Contains([]string{"migrations", "hot_states", "vectors", "embeddings"}, table) {
 			t.Errorf("%s is not exported", table)
 		}
 	}
