@@ -93,6 +93,7 @@ func TestEverySourceIsFoundByItsMeaning(t *testing.T) {
 		if found := m.search("zeppelin"); len(found.Results) > 0 || found.Search != "hybrid" {
 			t.Errorf("a question with no answer gives %+v", found)
 		}
+		loretest.Must(t, m.l.Engine.Curate(t.Context(), true)) // which compares the facts' vectors
 		first := m.pack("vehicle")
 		shows(t, first.Text, "sedan")
 		if again := m.pack("vehicle"); again.PackHash != first.PackHash || first.EmbeddedSeq != first.CoveredSeq {

@@ -83,7 +83,7 @@ with client.responses.stream(model="lore", input="what is 6*7?") as events:
     assert events.get_final_response().output_text == "42"
 
 try:
-    client.chat.completions.create(model="lore/other", messages=capital)
+    client.chat.completions.create(model="lore/other", messages=user("Hi."))
 except openai.NotFoundError as error:
     assert "other" in error.message, error
 else:

@@ -17,9 +17,9 @@ func (v View) FactVectors(ctx context.Context, project, model string, facts []me
 		ids[i] = f.ID
 	}
 	a := args{tenant(project), model}
-	text := `SELECT f.id, x.code FROM facts f CROSS JOIN vectors x INDEXED BY vectors_by_ref
+	text := `SELECT f.id, x.code FROM facts f CROSS JOIN vectors x INDEXED BY vectors_by_ref ON x.ref = f.num
 		WHERE ` + among(&a, "f.id", ids) + ` AND +f.project_id = $1 AND f.status = 'live' AND f.worktree = ''
-		AND x.ref = f.num AND x.source = 'facts' AND +x.model = $2 AND x.start = 0`
+		AND x.source = 'facts' AND +x.model = $2 AND x.start = 0`
 	return vectors, each(ctx, v, func(r *row) []any { return []any{&r.id, &r.code} }, func(r row) { vectors[r.id] = vectorOf(r.code) }, text, a...)
 }
 
@@ -37,7 +37,7 @@ func (v View) SightedNear(ctx context.Context, project string, p *memory.Probe, 
 	}})
 	for i := 0; err == nil && i < len(near); i++ {
 		err = each(ctx, v, func(s *Sighted) []any { return []any{&s.Key, &s.Text} }, func(s Sighted) { found = append(found, Sighted{s.Key, s.Text, p.Similarity(near[i].Cosine)}) },
-			`SELECT s.key, e.text FROM events e CROSS JOIN sightings s WHERE e.num = $2 AND s.event_id = e.id AND +s.project_id = $1 ORDER BY s.key`, tenant(project), near[i].Ref)
+			`SELECT s.key, e.text FROM events e CROSS JOIN sightings s ON s.event_id = e.id WHERE e.num = $2 AND +s.project_id = $1 ORDER BY s.key`, tenant(project), near[i].Ref)
 	}
 	return found, err
 }

@@ -110,7 +110,7 @@ func scan(worktree string, last *Index) *Index {
 		return nil
 	})
 	if maps.Equal(x.files, last.files) {
-		x.sections, x.lexicon = last.sections, last.lexicon
+		x.sections, x.byRef, x.lexicon = last.sections, last.byRef, last.lexicon
 		return x
 	}
 	for _, f := range order {

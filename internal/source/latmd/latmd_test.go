@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -138,5 +139,14 @@ func TestWhatIsLeftOutIsReported(t *testing.T) {
 	must(t, os.Symlink(filepath.Join(outside, Name), filepath.Join(linked, Name)))
 	if x := NewLibrary().Index(linked); len(x.sections) != 0 || len(x.Problems) != 1 {
 		t.Errorf("a folder that links out of the worktree gave %v, with the problems %v", ids(x.sections), x.Problems)
+	}
+}
+
+func TestAFolderThatHasNotChangedKeepsItsRefs(t *testing.T) {
+	dir, library, long := t.TempDir(), NewLibrary(), time.Now().Add(-time.Hour)
+	write(t, dir, "queue.md", "# Queue\n\nKafka.")
+	must(t, os.Chtimes(filepath.Join(dir, Name, "queue.md"), long, long))
+	if ref := library.Index(dir).sections[0].Ref; !library.Index(dir).Has(ref) {
+		t.Error("the section can no longer be found by its vector")
 	}
 }
