@@ -31,8 +31,9 @@ lint: lint-scripts
 	$(GOLANGCI_LINT) run ./...
 	cd e2e/sdk && $(GOLANGCI_LINT) run ./...
 
-# Lints and type-checks all the Python, JavaScript and TypeScript.
-lint-scripts: sdks
+# Lints and type-checks all the Python, JavaScript and TypeScript. Pi's extension is
+# checked against Pi's own types.
+lint-scripts: sdks e2e/agents/node_modules/.package-lock.json
 	.tools/python/bin/ruff check $(PYTHON_FILES)
 	.tools/python/bin/ruff format --check $(PYTHON_FILES)
 	.tools/python/bin/mypy $(PYTHON_FILES)
@@ -52,8 +53,8 @@ bench:
 	go run ./bench/coordination
 	$(if $(TRANSCRIPTS),go run ./bench/replay $(TRANSCRIPTS))
 
-# Claude Code, Codex, OpenCode and Pi, at the tested versions. About 1.3 GB.
-agents: e2e/agents/node_modules/.package-lock.json
+# Claude Code, Codex, OpenCode, Pi and Hermes, at the tested versions. About 1.5 GB.
+agents: e2e/agents/node_modules/.package-lock.json .tools/hermes/installed
 
 # Not `npm ci`: the lock file lacks OpenCode's optional builds for other systems.
 e2e/agents/node_modules/.package-lock.json: e2e/agents/package-lock.json

@@ -97,6 +97,7 @@ const (
 	opencodeSettings = ".config/opencode/opencode.json"
 	piSettings       = ".pi/agent/settings.json"
 	piModels         = ".pi/agent/models.json"
+	hermesSettings   = ".hermes/config.yaml"
 )
 
 // settings returns a user's settings for every agent, by path. They declare a
@@ -114,7 +115,8 @@ projects.%q.trust_level = "trusted"
 `, url+"/backend-api/", repo),
 		opencodeSettings: fmt.Sprintf(`{"$schema": "https://opencode.ai/config.json", "provider": {"mine": {
 			"npm": "@ai-sdk/openai-compatible", "models": {"m1": {}}, "options": {"baseURL": "%s/v1", "apiKey": "dummy"}}}}`, url),
-		piSettings: `{"quietStartup": true}`,
+		hermesSettings: fmt.Sprintf("model: {provider: custom, default: m1, base_url: %s/v1, api_key: sk-dummy, context_length: 200000}\n", url),
+		piSettings:     `{"quietStartup": true}`,
 		piModels: fmt.Sprintf(`{"providers": {"mine": {
 			"baseUrl": "%s/v1", "api": "openai-completions", "apiKey": "dummy", "models": [{"id": "m1"}]}}}`, url),
 	}

@@ -1,5 +1,5 @@
-// Package e2e runs the real Claude Code, Codex, OpenCode and Pi through the real
-// lore binary, against the strict stand-in provider.
+// Package e2e runs the real Claude Code, Codex, OpenCode, Pi and Hermes through the
+// real lore binary, against the strict stand-in provider.
 //
 // The agents are other people's programs, so they run in a network namespace that
 // has only loopback, with an empty environment, a scratch home and dummy keys. The

@@ -32,6 +32,9 @@ type world struct {
 	settings   map[string]string
 	model      *model
 	provider   *standin.Provider
+
+	plain    bool // agents are started by their own names, not by `lore run`
+	troubled bool // Lore is expected to speak up
 }
 
 // newWorld returns a world whose provider takes prompts of up to window tokens, or
@@ -76,13 +79,13 @@ func newWorld(t *testing.T, window int) *world {
 
 // searchPath has the agents, what they need, and the system's programs.
 func searchPath(t *testing.T) string {
-	dirs := []string{agentsDir()}
+	dirs := []string{agentsDir(), filepath.Dir(os.Getenv(binaryVar))}
 	for _, program := range []string{"node", "git"} {
 		path, err := exec.LookPath(program)
 		loretest.Must(t, err)
 		dirs = append(dirs, filepath.Dir(path))
 	}
-	return strings.Join(append(dirs, "/usr/bin", "/bin"), ":")
+	return strings.Join(append(dirs, "/usr/bin", "/bin", hermesDir()), ":")
 }
 
 // write writes a file in the user's home.
@@ -103,13 +106,18 @@ type output struct{ stdout, stderr string }
 // lore runs the binary in the repository.
 func (w *world) lore(args ...string) output {
 	w.t.Helper()
+	return w.exec(os.Getenv(binaryVar), args...)
+}
+
+func (w *world) exec(program string, args ...string) output {
+	w.t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	var stdout, stderr strings.Builder
-	cmd := exec.CommandContext(ctx, os.Getenv(binaryVar), args...)
+	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = w.repo, slices.Concat(w.env, w.keys), &stdout, &stderr
 	if err := runGroup(cmd); err != nil {
-		w.t.Fatalf("lore %q: %v\n%s\n%s", args, err, ending(stdout.String()), ending(stderr.String()))
+		w.t.Fatalf("%s %q: %v\n%s\n%s", filepath.Base(program), args, err, ending(stdout.String()), ending(stderr.String()))
 	}
 	return output{stdout.String(), stderr.String()}
 }
@@ -120,7 +128,7 @@ func (w *world) query(into any, args ...string) {
 	loretest.Must(w.t, json.Unmarshal([]byte(w.lore(append(args, "--json")...).stdout), into))
 }
 
-// A turn is one `lore run` of an agent.
+// A turn is one run of an agent.
 type turn struct {
 	output
 	prompts []*standin.Request // one for each of the model's replies
@@ -141,7 +149,11 @@ func (w *world) resume(a agent, words string, replies ...standin.Reply) turn {
 
 func (w *world) turn(a agent, args []string, replies []standin.Reply) (t turn) {
 	w.t.Helper()
-	t.prompts = w.model.play(replies, func() { t.output = w.lore(slices.Concat([]string{"run", a.program}, a.args, args)...) })
+	command := []string{os.Getenv(binaryVar), "run", a.program}
+	if w.plain {
+		command = []string{filepath.Join(agentsDir(), a.program)}
+	}
+	t.prompts = w.model.play(replies, func() { t.output = w.exec(command[0], slices.Concat(command[1:], a.args, args)...) })
 	if len(t.prompts) != len(replies) {
 		w.t.Fatalf("%s %q made %d requests, want %d\n%s\n%s", a.program, args, len(t.prompts), len(replies), ending(t.stdout), ending(t.stderr))
 	}
@@ -149,7 +161,7 @@ func (w *world) turn(a agent, args []string, replies []standin.Reply) (t turn) {
 		mustHold(w.t, a.program+"'s output", t.stdout, replies[len(replies)-1].Text)
 	}
 	// Lore speaks up only about trouble.
-	if w.model.count().refusals == 0 {
+	if w.model.count().refusals == 0 && !w.troubled {
 		mustLack(w.t, a.program+"'s diagnostics", "\n"+t.stderr, "\nlore: ")
 	}
 	return t

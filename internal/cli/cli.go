@@ -121,7 +121,7 @@ key in LORE_API_KEY.`,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Run agents:", []*cobra.Command{a.runCommand(), a.mcpCommand(), a.onThisMachine(a.startCommand()), a.onThisMachine(a.stopCommand()), a.statusCommand(), a.uiCommand(), a.onThisMachine(a.healthCommand()), a.onThisMachine(a.logsCommand()), a.doctorCommand()}},
+		{"Run agents:", []*cobra.Command{a.runCommand(), a.pluginCommand(), a.mcpCommand(), a.onThisMachine(a.startCommand()), a.onThisMachine(a.stopCommand()), a.statusCommand(), a.uiCommand(), a.onThisMachine(a.healthCommand()), a.onThisMachine(a.logsCommand()), a.doctorCommand()}},
 		{"Memory:", []*cobra.Command{a.recallCommand(), a.rememberCommand(), a.importCommand(), a.whyCommand(), a.dataCommand()}},
 		{"Coordinate a team:", []*cobra.Command{a.writeCommand(), a.packCommand(), a.stateCommand(), a.conflictsCommand(), a.teamCommand()}},
 		{"Govern it:", []*cobra.Command{a.reviewCommand(), a.agentsCommand(), a.keysCommand(), a.policyCommand(), a.auditCommand()}},

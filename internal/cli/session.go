@@ -14,7 +14,7 @@ import (
 	"github.com/lore/lore/internal/launch"
 )
 
-// A session is one `lore run` or chat: its gateway, and the tokens that it minted there.
+// A session is one `lore run`, chat or plugin's link: its gateway, and the tokens that it minted there.
 type session struct {
 	*app
 	client   *client.Client
@@ -50,17 +50,24 @@ func (a *app) run(ctx context.Context, name string, args []string, useLocal bool
 	if err != nil {
 		return err
 	}
-	// Also for a remote gateway: the agent's provider key is meant for these.
-	settings, _ := config.NewLoader(a.env).For("")
+	spec := s.spec()
+	spec.Name, spec.Args, spec.Local = name, args, useLocal
 	if name == "" && useLocal {
 		return s.serveOthers(ctx, s.overview.Project, config.Upstreams{Anthropic: config.LocalUpstream, OpenAI: config.LocalUpstream})
 	} else if name == "" {
-		return s.serveOthers(ctx, s.overview.Project, settings.Upstreams)
+		return s.serveOthers(ctx, s.overview.Project, config.Upstreams{Anthropic: spec.Anthropic, OpenAI: spec.OpenAI})
 	}
-	return s.launch(ctx, launch.Spec{
-		Name: name, Args: args, Route: s.route, Gateway: s.gateway.url(),
-		Anthropic: settings.Upstreams.Anthropic, OpenAI: settings.Upstreams.OpenAI, KeepCompaction: !s.overview.Compacts, Local: useLocal,
-	})
+	return s.launch(ctx, spec)
+}
+
+// spec returns how any agent reaches the session's gateway.
+func (s *session) spec() launch.Spec {
+	// Also for a remote gateway: the agent's provider key is meant for these.
+	settings, _ := config.NewLoader(s.env).For("")
+	return launch.Spec{
+		Route: s.route, Gateway: s.gateway.url(),
+		Anthropic: settings.Upstreams.Anthropic, OpenAI: settings.Upstreams.OpenAI, KeepCompaction: !s.overview.Compacts,
+	}
 }
 
 func (s *session) launch(ctx context.Context, spec launch.Spec) error {

@@ -18,6 +18,7 @@ type Command struct {
 	Warnings []string // what will not go through Lore, and why; one line each
 
 	tempDir string
+	link    *Link
 }
 
 // Run runs the command to its end and returns its exit status, which is 128
@@ -28,6 +29,7 @@ type Command struct {
 // are. Ctrl-C reaches the agent from the terminal and does not end the caller;
 // SIGTERM and SIGHUP are forwarded.
 func (c *Command) Run(stdin io.Reader, stdout, stderr io.Writer) (exitCode int, err error) {
+	defer c.link.Close()
 	cmd, err := process(c.Path, c.Args)
 	if err != nil {
 		return 1, fmt.Errorf("start %s: %w", c.Path, err)
@@ -62,8 +64,9 @@ func (c *Command) Run(stdin io.Reader, stdout, stderr io.Writer) (exitCode int, 
 	}
 }
 
-// Close removes the command's temporary files.
+// Close ends the command's link, and removes its temporary files.
 func (c *Command) Close() error {
+	c.link.Close()
 	return os.RemoveAll(c.tempDir)
 }
 

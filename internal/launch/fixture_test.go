@@ -37,7 +37,7 @@ type scenario struct {
 type launched struct {
 	*Command
 	home   string
-	routes *strings.Replacer // from base URLs to the notation of scenario.want
+	routes *[]string // pairs of a base URL and its notation in scenario.want
 }
 
 // check runs scenarios for an agent. see returns what the agent would find
@@ -49,7 +49,8 @@ func check(t *testing.T, agent string, see func(*testing.T, launched, string) st
 			l := s.prepare(t, agent)
 			got := vars{}
 			for name := range s.want {
-				got[name] = l.routes.Replace(see(t, l, name))
+				seen := see(t, l, name) // which may add a route
+				got[name] = strings.NewReplacer(*l.routes...).Replace(seen)
 			}
 			if len(got) > 0 && !maps.Equal(got, s.want) {
 				t.Errorf("agent's view (-want +got):\n%s", cmp.Diff(s.want, got))
@@ -102,7 +103,7 @@ func (s scenario) prepare(t *testing.T, agent string) launched {
 	if untouched := cmp.Equal(cmd.Args, spec.Args) && cmp.Equal(cmd.Env, spec.Env); untouched != s.direct {
 		t.Errorf("untouched = %t, want %t; warnings: %q", untouched, s.direct, cmd.Warnings)
 	}
-	return launched{cmd, home, strings.NewReplacer(pairs...)}
+	return launched{cmd, home, &pairs}
 }
 
 // seeEnv finds a variable, or under "args" the arguments.

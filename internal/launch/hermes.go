@@ -62,7 +62,9 @@ func (h hermes) provider() string {
 		return "custom"
 	case h.getenv("OPENROUTER_API_KEY") != "":
 		return "openrouter"
-	case h.getenv("ANTHROPIC_API_KEY") != "" && h.getenv("OPENAI_API_KEY") == "":
+	case h.getenv("OPENAI_API_KEY") != "":
+		return "openai-api"
+	case h.getenv("ANTHROPIC_API_KEY") != "":
 		return "anthropic"
 	}
 	return "custom"
@@ -86,33 +88,32 @@ func (h hermes) variables() (map[string]string, error) {
 		return vars, err
 	}
 
-	// CUSTOM_BASE_URL is the one variable that beats config.yaml. Hermes chooses
-	// a key by the URL's host, or by the provider's own variable matching the URL.
+	// CUSTOM_BASE_URL is the one variable that beats config.yaml.
+	if configured != "" && (provider == "anthropic" || provider == "openai-api") {
+		return nil, errors.New("model.base_url in config.yaml overrides Lore's route")
+	}
 	switch provider {
 	case "anthropic":
-		if configured != "" {
-			return nil, errors.New("model.base_url in config.yaml overrides Lore's route")
-		}
 		return point(h.anthropic(withV1(h.getenv("ANTHROPIC_BASE_URL"))), "", "ANTHROPIC_BASE_URL")
+	case "openai-api":
+		return point(h.openAI(h.getenv("OPENAI_BASE_URL")), "/v1", "OPENAI_BASE_URL")
 	case "openrouter":
 		root := cmp.Or(h.getenv("CUSTOM_BASE_URL"), configured, h.getenv("OPENROUTER_BASE_URL"))
 		return point(cmp.Or(h.unchain(root), openRouterAPI), "/v1", "CUSTOM_BASE_URL", "OPENROUTER_BASE_URL")
 	case "custom":
-		paired := h.getenv("OPENAI_BASE_URL") // where OPENAI_API_KEY is meant to go
-		upstream := h.openAI(cmp.Or(h.getenv("CUSTOM_BASE_URL"), configured, paired))
-		key := cmp.Or(h.model.text("api_key"), h.getenv(h.model.text("key_env")))
+		// Unless config.yaml has the key, Hermes chooses one by the URL's host. For
+		// loopback, and so for Lore, it finds none.
+		own := cmp.Or(h.getenv("CUSTOM_BASE_URL"), configured)
+		upstream := h.openAI(cmp.Or(own, h.getenv("OPENAI_BASE_URL")))
 		switch u, err := url.Parse(upstream); {
-		case key != "" && !strings.Contains(key, "${") && cmp.Or(h.getenv("OPENAI_API_KEY"), key) == key:
-			vars["OPENAI_API_KEY"] = key
-		case key == "" && upstream == h.openAI(paired):
-		case key == "" && err == nil && isLoopback(u):
+		case own == "":
+			return point(upstream, "/v1", "CUSTOM_BASE_URL", "OPENAI_BASE_URL")
+		case configured != "" && h.model.text("api_key") != "", err == nil && isLoopback(u):
 			return point(upstream, "/v1", "CUSTOM_BASE_URL")
-		default:
-			return nil, errors.New("it would not use its key with Lore's address; export OPENAI_BASE_URL and OPENAI_API_KEY instead")
 		}
-		return point(upstream, "/v1", "CUSTOM_BASE_URL", "OPENAI_BASE_URL")
+		return nil, errors.New("it would not use its key with Lore's address; set model.api_key in config.yaml")
 	}
-	return nil, fmt.Errorf("its provider is %q, and Lore can route only anthropic, openrouter and custom", provider)
+	return nil, fmt.Errorf("its provider is %q, and Lore can route only anthropic, openai-api, openrouter and custom", provider)
 }
 
 // dotenv is the format of NAME=value lines. It decodes into a *map[string]any.

@@ -3,7 +3,8 @@
 //
 // It reads an agent's own settings to learn where each provider lives, asks for
 // a gateway route to that upstream, and hands the routes over in arguments,
-// variables and temporary files. It never writes to the agent's settings, so an
+// variables and temporary files. OpenCode and Pi get a plugin, which asks for
+// routes as it needs them. A launch never writes to the agent's settings, so an
 // agent started without Lore afterwards, even after a crash, goes direct.
 package launch
 
@@ -127,7 +128,7 @@ func Prepare(ctx context.Context, spec Spec) (*Command, error) {
 	}
 	p := newPlan(ctx, spec)
 	direct := redirect(p)
-	cmd := &Command{Path: program, Dir: spec.Dir, tempDir: p.tempDir}
+	cmd := &Command{Path: program, Dir: spec.Dir, tempDir: p.tempDir, link: p.link}
 	switch {
 	case p.err != nil:
 		return nil, errors.Join(p.err, cmd.Close())

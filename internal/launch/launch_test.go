@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -53,18 +54,23 @@ func TestNestedLaunchKeepsTheUpstream(t *testing.T) {
 	}})
 }
 
-func TestRouterFailureFailsTheLaunch(t *testing.T) {
+func TestRouterFailureIsReported(t *testing.T) {
 	down := errors.New("gateway is down")
 	for _, agent := range append(Agents(), "aider") {
 		home := t.TempDir()
 		write(t, filepath.Join(home, agent+".cmd"), "")
-		_, err := Prepare(t.Context(), Spec{
+		cmd, err := Prepare(t.Context(), Spec{
 			Name:  "./" + agent + ".cmd",
 			Dir:   home,
 			Env:   []string{"HOME=" + home, "USERPROFILE=" + home, "OPENAI_API_KEY=key"},
 			Route: func(context.Context, string) (string, error) { return "", down },
 		})
-		if !errors.Is(err, down) {
+		if slices.Contains(PluginAgents(), agent) && err == nil { // it asks for routes once it runs
+			defer cmd.Close()
+			if got := seeLink(agent)(t, launched{Command: cmd}, "openai https://x.test"); !strings.Contains(got, down.Error()) {
+				t.Errorf("%s is told %q, want %v", agent, got, down)
+			}
+		} else if !errors.Is(err, down) {
 			t.Errorf("%s: err = %v, want %v", agent, err, down)
 		}
 	}

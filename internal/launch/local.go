@@ -50,18 +50,18 @@ func localCodex(p *plan) error {
 	return nil
 }
 
+// localOpenCode needs no plugin. The model has no stated window, so OpenCode does not compact.
 func localOpenCode(p *plan) error {
-	oc, err := loadOpenCode(p)
+	inline, err := inlineConfig(p)
 	if err != nil {
 		return err
 	}
 	const model = localName + "/" + localName
-	oc.inline.merge(object{"model": model, "small_model": model, "enabled_providers": []any{localName}, "provider": object{localName: object{
+	inline.merge(object{"model": model, "small_model": model, "enabled_providers": []any{localName}, "provider": object{localName: object{
 		"npm": "@ai-sdk/openai-compatible", "name": "Lore", "models": object{localName: object{}},
 		"options": object{"baseURL": p.localBase() + "/v1", "apiKey": placeholderKey},
 	}}})
-	p.env.set(openCodeInline, encode(oc.inline))
-	oc.stopCompaction()
+	p.env.set(openCodeInline, encode(inline))
 	return nil
 }
 
@@ -69,10 +69,8 @@ func localPi(p *plan) error {
 	if len(p.args) > 0 && slices.Contains(piCommands, p.args[0]) {
 		return nil
 	}
-	root := p.localBase() + "/v1"
 	p.args = slices.Insert(withoutOption(withoutOption(p.args, "--model"), "--provider"), 0, "--model", localName+"/"+localName)
-	extendPi(p, object{"routes": object{root: root}, "keepCompaction": p.spec.KeepCompaction, "local": root})
-	return nil
+	return redirectPi(p) // the plugin declares that model
 }
 
 func localHermes(*plan) error {

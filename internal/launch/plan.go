@@ -43,6 +43,7 @@ type plan struct {
 	env      environ
 	warnings []string
 	tempDir  string
+	link     *Link
 
 	routes    map[string]string // base URL by upstream
 	inherited map[string]string // upstream by base URL, from enclosing launches
