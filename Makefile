@@ -6,11 +6,24 @@ PYTHON_FILES = $(shell git ls-files '*.py')
 CONCURRENT = ./client ./internal/api/... ./internal/gateway ./internal/server ./internal/memory/store \
 	./internal/memory/engine ./internal/memory/hot ./internal/model/worker
 
-.PHONY: build test test-sdk race lint lint-scripts sdks bench agents models schemathesis servers servers-stop servers-install llama
+.PHONY: build dist completions test test-sdk race lint lint-scripts sdks bench agents models schemathesis servers servers-stop servers-install llama
 
 # The binary, as bin/lore.
 build:
 	CGO_ENABLED=0 go build -o bin/lore ./cmd/lore
+
+# The release archives for all six targets, in dist/.
+dist: .tools/release/installed
+	.tools/release/bin/goreleaser release --snapshot --clean
+
+completions: build
+	mkdir -p bin/completions
+	for shell in bash zsh fish; do bin/lore completion $$shell >bin/completions/lore.$$shell || exit; done
+	bin/lore completion powershell >bin/completions/lore.ps1
+
+.tools/release/installed:
+	micromamba create -q -y -p "$(CURDIR)/$(@D)" -c conda-forge goreleaser=2.11.2 actionlint=1.7.12 shellcheck=0.11.0
+	touch $@
 
 # Every test. Those with the real agents skip until `make agents` has installed them,
 # those with Postgres or Valkey until `make servers-install` has, those with real search
@@ -31,14 +44,16 @@ lint: lint-scripts
 	$(GOLANGCI_LINT) run ./...
 	cd e2e/sdk && $(GOLANGCI_LINT) run ./...
 
-# Lints and type-checks all the Python, JavaScript and TypeScript. Pi's extension is
-# checked against Pi's own types.
-lint-scripts: sdks e2e/agents/node_modules/.package-lock.json
+# Lints and type-checks all the Python, JavaScript and TypeScript, and lints the shell
+# scripts and the workflow. Pi's extension is checked against Pi's own types.
+lint-scripts: sdks .tools/release/installed e2e/agents/node_modules/.package-lock.json
 	.tools/python/bin/ruff check $(PYTHON_FILES)
 	.tools/python/bin/ruff format --check $(PYTHON_FILES)
 	.tools/python/bin/mypy $(PYTHON_FILES)
 	$(BIOME) ci --error-on-warnings .
 	sdk/typescript/node_modules/.bin/tsc
+	.tools/release/bin/shellcheck .ci/run $(shell git ls-files '*.sh')
+	.tools/release/bin/actionlint -shellcheck .tools/release/bin/shellcheck
 
 # What builds, checks and tests the SDKs and their examples. It needs Python 3.11 and Node 20.
 sdks: .tools/python/installed sdk/typescript/node_modules/.package-lock.json

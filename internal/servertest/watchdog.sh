@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Cleans up after a server when standard input closes, which it does however the
 # writer ends. Each line is the server's process id, or empty while it has none.
 # Arguments: the server's folder; the signal that ends it.

@@ -1,0 +1,120 @@
+//go:build unix
+
+package install
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/lore/lore/internal/loretest"
+)
+
+// A user has a home outside the checkout, and none of this process's settings.
+type user struct {
+	*testing.T
+	home string
+	env  []string
+}
+
+func newUser(t *testing.T) *user {
+	home := loretest.Folder(t, t.TempDir(), "Jo Doe")
+	return &user{t, home, []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}}
+}
+
+// try runs a program in the user's home, and returns its exit status and all that it printed.
+func (u *user) try(program string, args ...string) (int, string) {
+	cmd := exec.CommandContext(u.Context(), program, args...)
+	cmd.Dir, cmd.Env = u.home, u.env
+	out, err := cmd.CombinedOutput()
+	if cmd.ProcessState == nil {
+		u.Fatal(err)
+	}
+	return cmd.ProcessState.ExitCode(), string(out)
+}
+
+func (u *user) run(program string, args ...string) string {
+	u.Helper()
+	status, out := u.try(program, args...)
+	if status != 0 {
+		u.Fatalf("%s %q: exit status %d\n%s", program, args, status, out)
+	}
+	return out
+}
+
+func checkout(t *testing.T, name string) string {
+	path, err := filepath.Abs(filepath.Join("../..", name))
+	loretest.Must(t, err)
+	return path
+}
+
+// archive makes a release's archive whose program is a script, and returns its checksum.
+func (u *user) archive(name, script string) string {
+	dir := u.TempDir()
+	loretest.WriteFile(u, filepath.Join(dir, "lore"), "#!/bin/sh\n"+script)
+	loretest.WriteFile(u, filepath.Join(loretest.Folder(u, dir, "completions"), "lore.zsh"), "#compdef lore")
+	u.run("tar", "-czf", name, "-C", dir, "lore", "completions")
+	data, err := os.ReadFile(filepath.Join(u.home, name))
+	loretest.Must(u, err)
+	return fmt.Sprintf("%x", sha256.Sum256(data))
+}
+
+func TestScript(t *testing.T) {
+	const name = "lore_2.0.0_linux_amd64.tar.gz"
+	for _, c := range []struct {
+		name   string
+		script string // of the archive's program, if it is not a working one
+		sums   string // checksums.txt, if there is one
+		args   string // $SUM is the archive's checksum, and $URL serves the home
+		status int
+		says   string
+	}{
+		{name: "a path", sums: "00  other.zip\n$SUM  " + name + "\n", args: name, says: "Installed lore v2.0.0"},
+		{name: "a URL", sums: "$SUM  " + name, args: "$URL/" + name + "?token=1", says: "to your PATH"},
+		{name: "checksums saved on Windows", sums: "\uFEFF$UPPER *" + name + "\r\n", args: "./" + name, says: "Installed"},
+		{name: "a given checksum", args: "--sha256 $UPPER --prefix=~/.local/ " + name, says: "Installed"},
+		{name: "a wrong checksum", sums: strings.Repeat("0", 64) + "  " + name, args: name, status: 1, says: "nothing was installed"},
+		{name: "no checksums", args: "$URL/" + name, status: 1, says: "give --sha256"},
+		{name: "not listed", sums: "$SUM  x" + name, args: name, status: 1, says: "does not list"},
+		{name: "no archive", args: "$URL/absent.tar.gz", status: 1, says: "cannot get"},
+		{name: "another platform's", script: "exit 126", args: "--sha256=$SUM " + name, status: 1, says: "does not run on this machine"},
+		{name: "a prefix that is a file", args: "--sha256=$SUM --prefix " + name + " " + name, status: 1, says: "another --prefix"},
+		{name: "no arguments", status: 2, says: "give an archive"},
+		{name: "no value", args: name + " --prefix", status: 2, says: "needs a value"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			u := newUser(t)
+			script, installed := checkout(t, "install.sh"), filepath.Join(u.home, ".local/bin/lore")
+			u.run("sh", script, "--sha256", u.archive("old.tar.gz", "echo lore v1.0.0"), "old.tar.gz")
+			server := httptest.NewServer(http.FileServer(http.Dir(u.home)))
+			defer server.Close()
+			sum := u.archive(name, c.script+"\necho lore v2.0.0")
+			fill := strings.NewReplacer("$SUM", sum, "$UPPER", strings.ToUpper(sum), "$URL", server.URL).Replace
+			if c.sums != "" {
+				loretest.WriteFile(t, filepath.Join(u.home, "checksums.txt"), fill(c.sums))
+			}
+
+			status, out := u.try("sh", append([]string{script}, strings.Fields(fill(c.args))...)...)
+
+			if status != c.status || !strings.Contains(out, c.says) {
+				t.Errorf("want the status %d and %q, got %d:\n%s", c.status, c.says, status, out)
+			}
+			want := "lore v2.0.0\n"
+			if c.status != 0 {
+				want = "lore v1.0.0\n"
+			}
+			if got := u.run(installed, "version"); got != want {
+				t.Errorf("what is installed is %q, want %q", got, want)
+			}
+			if got := u.run("sh", "-c", "find .local -type f | sort"); got != ".local/bin/lore\n.local/share/zsh/site-functions/_lore\n" {
+				t.Errorf("the files are:\n%s", got)
+			}
+		})
+	}
+}
