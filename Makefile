@@ -46,7 +46,7 @@ lint: lint-scripts
 
 # Lints and type-checks all the Python, JavaScript and TypeScript, and lints the shell
 # scripts and the workflow. Pi's extension is checked against Pi's own types.
-lint-scripts: sdks .tools/release/installed e2e/agents/node_modules/.package-lock.json
+lint-scripts: sdks .tools/release/installed $(if $(wildcard e2e/agents/node_modules),,agents)
 	.tools/python/bin/ruff check $(PYTHON_FILES)
 	.tools/python/bin/ruff format --check $(PYTHON_FILES)
 	.tools/python/bin/mypy $(PYTHON_FILES)
