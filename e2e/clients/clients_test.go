@@ -63,7 +63,9 @@ func TestClients(t *testing.T) {
 	t.Run("python", func(t *testing.T) {
 		f, python := installPython(t)
 		for _, mode := range []string{"sync", "async"} {
-			t.Run(mode, func(t *testing.T) { play(t, f.startDriver(t, false, python, checkout(t, "e2e/clients/driver.py"), mode), true) })
+			t.Run(mode, func(t *testing.T) {
+				play(t, f.startDriver(t, false, python, checkout(t, "e2e/clients/driver.py"), mode), true)
+			})
 		}
 		example(t, f, []string{"PKCE", "cookies", "2 findings"}, python, checkout(t, "examples/langgraph/graph.py"))
 	})
