@@ -4,10 +4,12 @@
 //
 //	go run ./bench/local [flags] MODEL.gguf
 //
-// It finds the engine as Lore does; LORE_LLAMA_SERVER names another.
+// In place of a file, llama, qwen35 or falcon-h1 is a tiny made-up model of that
+// architecture. It finds the engine as Lore does; LORE_LLAMA_SERVER names another.
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,7 +22,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -28,6 +29,7 @@ import (
 	"github.com/lore/lore/bench/internal/rig"
 	"github.com/lore/lore/internal/config"
 	"github.com/lore/lore/internal/local/llama"
+	"github.com/lore/lore/internal/local/localtest"
 	"github.com/lore/lore/internal/wire"
 )
 
@@ -92,6 +94,12 @@ func install(r *rig.Rig, model string) (*rig.Lore, error) {
 		return nil, err
 	}
 	l.Env = []string{"LORE_LLAMA_SERVER=" + engine.Path}
+	if filepath.Ext(model) == "" {
+		design := localtest.Tiny(model)
+		if model = filepath.Join(l.Project, "tiny.gguf"); design.Write(model) != nil {
+			return nil, fmt.Errorf("%s is no GGUF file and no architecture", design.Architecture)
+		}
+	}
 	model, err = filepath.Abs(model)
 	settings := fmt.Sprintf(`{"local": {"primary": {"file": %s, "flags": ["--threads", %q]}}}`, wire.Quote(model), strconv.Itoa(*threads))
 	return l, errors.Join(err, l.Configure(settings))
@@ -109,9 +117,13 @@ type reply struct {
 	end         gjson.Result  // its last chunk
 }
 
+func body(messages []message, length int) io.Reader {
+	data, _ := json.Marshal(map[string]any{"model": "lore", "messages": messages, "stream": true, "max_tokens": length, "ignore_eos": true, "temperature": 0})
+	return bytes.NewReader(data)
+}
+
 func post(ctx context.Context, l *rig.Lore, path, session string, messages []message, length int) (*http.Response, error) {
-	body, _ := json.Marshal(map[string]any{"model": "lore", "messages": messages, "stream": true, "max_tokens": length, "ignore_eos": true, "temperature": 0})
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, l.URL+path, strings.NewReader(string(body)))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, l.URL+path, body(messages, length))
 	if err != nil {
 		return nil, err
 	}
@@ -126,9 +138,13 @@ func post(ctx context.Context, l *rig.Lore, path, session string, messages []mes
 	return resp, err
 }
 
-func ask(ctx context.Context, l *rig.Lore, session string, messages []message, length int) (r reply, err error) {
+func ask(ctx context.Context, l *rig.Lore, session string, messages []message, length int) (reply, error) {
+	return timed(func() (*http.Response, error) { return post(ctx, l, "/v1/chat/completions", session, messages, length) })
+}
+
+func timed(send func() (*http.Response, error)) (r reply, err error) {
 	began := time.Now()
-	resp, err := post(ctx, l, "/v1/chat/completions", session, messages, length)
+	resp, err := send()
 	if err != nil {
 		return r, err
 	}

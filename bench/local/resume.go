@@ -52,7 +52,7 @@ func measureResuming(ctx context.Context, l *rig.Lore) error {
 
 // converse returns a conversation of the wanted length, which the model has just answered.
 func converse(ctx context.Context, l *rig.Lore) (messages []message, err error) {
-	const perTurn = 60 // tokens, at most, of a tokenizer that splits digits
+	const perTurn = 160 // tokens, at most, even if each byte is one
 	for length, n := 0, 0; length < *tokens; {
 		for range max(1, (*tokens-length)/perTurn) {
 			n++
