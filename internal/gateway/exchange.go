@@ -112,7 +112,13 @@ func (x *exchange) prepare(ctx context.Context) (answer string) {
 	if err != nil {
 		return "" // the provider will say what is wrong with it
 	}
-	x.chooseUpstream(request.Model())
+	if x.chooseUpstream(request.Model()); x.upstream.local() {
+		// The first look at an engine can take seconds, which must not be the store's.
+		_, _ = x.local.Window(request.Model())
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), maxRead+maxWait)
+		defer cancel()
+	}
 	x.id = identify(x.r.Header, request)
 	h := transcript.New(request, x.id.thread != "")
 	x.actor = x.whose(ctx, h)

@@ -75,6 +75,18 @@ func TestASavedConversationIsNotReadAgainAfterARestart(t *testing.T) {
 	}
 }
 
+func TestAnEngineThatIsSlowToDescribeItselfCostsNoKnowledge(t *testing.T) {
+	t.Parallel()
+	slow := filepath.Join(t.TempDir(), "llama-server")
+	loretest.Must(t, os.WriteFile(slow, fmt.Appendf(nil, "#!/bin/sh\n[ \"$1\" = --help ] && sleep 3\nexec %q \"$@\"\n", localtest.Server(t)), 0o700))
+	p := &pair{t: t, Lore: loretest.Start(t, loretest.Options{Env: func(env *config.Env) { env.LlamaServer = slow }})}
+	localtest.Configure(t, p.Env, config.Local{Primary: localtest.Model(t, localtest.Llama)})
+	fact := p.Remember(filler(1))
+	if tokens := p.ask(p.local(standin.Chat, "one"), "Go.").Usage.Prompt(); tokens < len(fact.Content) {
+		t.Errorf("the prompt has %d tokens, and so no knowledge: %q", tokens, p.Flush())
+	}
+}
+
 func TestWhatMustNotBeStoredIsNotCached(t *testing.T) {
 	p := startReal(t, config.Local{Primary: localtest.Model(t, localtest.Llama)}, loretest.Options{})
 	for i, turns := range [][]string{
