@@ -6,7 +6,7 @@ PYTHON_FILES = $(shell git ls-files '*.py')
 CONCURRENT = ./client ./internal/api/... ./internal/gateway ./internal/server ./internal/memory/store \
 	./internal/memory/engine ./internal/memory/hot ./internal/model/worker
 
-.PHONY: build test test-sdk race lint lint-scripts sdks bench agents models schemathesis servers servers-stop servers-install llama
+.PHONY: build test test-sdk test-browser race lint lint-scripts sdks bench agents models schemathesis servers servers-stop servers-install llama
 
 # The binary, as bin/lore.
 build:
@@ -23,6 +23,10 @@ test:
 test-sdk:
 	go -C e2e/sdk test ./...
 
+# The dashboard in headless Chromium, whose driver is in a module of its own too.
+test-browser:
+	go -C e2e/browser test ./...
+
 race:
 	CGO_ENABLED=1 go test -race -short $(CONCURRENT)
 
@@ -30,6 +34,7 @@ race:
 lint: lint-scripts
 	$(GOLANGCI_LINT) run ./...
 	cd e2e/sdk && $(GOLANGCI_LINT) run ./...
+	cd e2e/browser && $(GOLANGCI_LINT) run --build-tags screenshot ./...
 
 # Lints and type-checks all the Python, JavaScript and TypeScript.
 lint-scripts: sdks

@@ -9,6 +9,7 @@
 //	packs   lexical packs over many facts
 //	fresh   the time from a write to its extraction, at a steady rate
 //	hot     compare-and-swap on hot/ keys
+//	pages   the dashboard over a long log
 //
 // Postgres and Valkey are those that `make servers-install` installs.
 package main
@@ -38,7 +39,7 @@ type options struct {
 	facts            []int
 	binary, profiles string
 	usePostgres      bool
-	requests         int
+	requests, events int
 	period, timeout  time.Duration
 }
 
@@ -48,16 +49,17 @@ func main() {
 		serveProfiled(socket)
 	}
 	o := options{facts: []int{10_000, 100_000}}
-	rig.ListFlag(&o.parts, "parts", "writes", "packs", "fresh", "hot")
+	rig.ListFlag(&o.parts, "parts", "writes", "packs", "fresh", "hot", "pages")
 	flag.Func("facts", "the numbers of facts to time packs over, as a `list` (default 10000,100000)", o.setFacts)
 	flag.BoolVar(&o.usePostgres, "postgres", false, "start a durable Postgres, and use it in place of SQLite")
 	flag.StringVar(&o.binary, "lore", "", "the `binary` to measure (default: build it)")
 	flag.StringVar(&o.profiles, "cpuprofile", "", "write a CPU profile of the server for each row into this `folder`")
 	flag.IntVar(&o.requests, "n", 500, "the packs to time for each row")
+	flag.IntVar(&o.events, "events", 100_000, "the length of the log that pages are timed over")
 	flag.DurationVar(&o.period, "time", 5*time.Second, "how long each load lasts")
 	flag.DurationVar(&o.timeout, "timeout", 30*time.Minute, "give up after this long")
 	empty := flag.Bool("empty", false, "serve the empty handler; the benchmark starts itself so")
-	if flag.Parse(); flag.NArg() > 0 || o.requests < 1 || o.period < 10*time.Millisecond || o.binary != "" && o.profiles != "" {
+	if flag.Parse(); flag.NArg() > 0 || o.requests < 1 || o.events < 1000 || o.period < 10*time.Millisecond || o.binary != "" && o.profiles != "" {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -124,7 +126,7 @@ func run(o options) (err error) {
 		defer b.postgres.Stop()
 	}
 
-	parts := map[string]func(context.Context) error{"writes": b.writes, "packs": b.packs, "fresh": b.freshness, "hot": b.swaps}
+	parts := map[string]func(context.Context) error{"writes": b.writes, "packs": b.packs, "fresh": b.freshness, "hot": b.swaps, "pages": b.pages}
 	for _, part := range o.parts {
 		log.Print(part)
 		if err := parts[part](ctx); err != nil {

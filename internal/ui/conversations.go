@@ -90,7 +90,7 @@ func (v *visit) conversation() error {
 // arrange puts requests, observations and the starts of other threads among the events.
 func (p *conversationPage) arrange() {
 	place := func(s step) {
-		if (s.seq >= p.First || !p.Earlier) && (s.seq <= p.Last || !p.Later) {
+		if s.seq > p.Earlier && (s.seq <= p.Last || p.Later == 0) {
 			p.Steps = append(p.Steps, s)
 		}
 	}

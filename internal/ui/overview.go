@@ -14,8 +14,8 @@ import (
 // periods are the days that the overview can cover.
 var periods = []int{7, 30, 90}
 
-// Counting stops at these, for the open project and for each of the others.
-const mostCounted, mostListed = 10_000, 1000
+// mostCounted is where the counting of a project's facts and conversations stops.
+const mostCounted = 1000
 
 type overviewPage struct {
 	engine.Glance
@@ -68,7 +68,7 @@ func (v *visit) overview() error {
 		for _, fault := range faults {
 			p.Progress.Problems = append(p.Progress.Problems, fault.String())
 		}
-		p.Projects, failures[6] = v.glances(a, mostListed)
+		p.Projects, failures[6] = v.glances(a, mostCounted)
 		var spent map[memory.Purpose]float64
 		spent, failures[7] = e.SpentToday(ctx, a)
 		warming := settings.Cache.Warming

@@ -36,6 +36,9 @@ func TestBadInputIsExplainedAndNothingTypedIsLost(t *testing.T) {
 	} {
 		r.get(path).want(status, "<h1")
 	}
+	if lost := r.get("nothing"); lost.links()[0] != lost.url.Path {
+		t.Errorf("a page that is not found skips to %s", lost.links()[0])
+	}
 	r.post("knowledge/new", "content", "Keep this.", "title", strings.Repeat("t", engine.MaxTitle+1)).want(http.StatusRequestEntityTooLarge, "Keep this.</textarea>")
 	r.post("knowledge/new", "content", strings.Repeat("x", 5*engine.MaxContent)).want(http.StatusRequestEntityTooLarge, "at most 64 KB")
 

@@ -111,8 +111,8 @@ func (v *visit) paging(name string, limit int) engine.Paging {
 // page returns the path of this page, relative to its project.
 func (v *visit) page() string {
 	path := strings.TrimPrefix(strings.TrimPrefix(v.r.URL.EscapedPath(), Root), "/")
-	if v.r.PathValue("project") != "" {
-		_, path, _ = strings.Cut(strings.TrimPrefix(path, "projects/"), "/")
+	if named, ok := strings.CutPrefix(path, "projects/"); ok {
+		_, path, _ = strings.Cut(named, "/")
 	}
 	return path
 }

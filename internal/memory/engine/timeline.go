@@ -34,9 +34,10 @@ func (a Actor) showAll(threads []Thread) {
 type Timeline struct {
 	Run     memory.Run
 	Threads []Thread // of the session, the first run first
-	// Events have only the start of a long text. Earlier and Later are set if there are more.
+	// Events have only the start of a long text. Earlier and Later are the seqs of those
+	// just before and after them, or 0.
 	Events         []memory.Event
-	Earlier, Later bool
+	Earlier, Later int64
 	// Observations are those that end among the events.
 	Observations []memory.Observation
 	// Requests are the run's, or of more than MaxRequests those that lead up to the events.
@@ -72,7 +73,7 @@ func (e *Engine) Timeline(ctx context.Context, a Actor, id string, seq int64, ba
 	var earlier, later []memory.Event
 	earlier, failures[0] = s.Excerpts(ctx, r, run.ID, first, true, 1)
 	later, failures[1] = s.Excerpts(ctx, r, run.ID, last, false, 1)
-	t.Run, t.Earlier, t.Later = a.shown(run), len(earlier) > 0, len(later) > 0
+	t.Run, t.Earlier, t.Later = a.shown(run), cmp.Or(seqs(earlier)...), cmp.Or(seqs(later)...)
 	t.Threads, failures[2] = s.Threads(ctx, r, run.RootID, MaxThreads)
 	t.Observations, failures[3] = s.ObservationsEnding(ctx, r, run.ID, first, last)
 	t.Requests, failures[4] = s.Requests(ctx, r, run.ID, math.MaxInt64, MaxRequests)
@@ -80,6 +81,13 @@ func (e *Engine) Timeline(ctx context.Context, a Actor, id string, seq int64, ba
 		t.Requests, failures[4] = s.Requests(ctx, r, run.ID, last, MaxRequests)
 	}
 	return t, cmp.Or(failures[:]...)
+}
+
+func seqs(events []memory.Event) (list []int64) {
+	for _, e := range events {
+		list = append(list, e.Seq)
+	}
+	return list
 }
 
 // A Request is one of a conversation's, with the knowledge that its prompt held.

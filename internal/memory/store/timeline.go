@@ -22,18 +22,20 @@ type Thread struct {
 // eventsOf selects the events e of the run r that the reader may see. One who may see
 // all needs only the index for that.
 func (a *args) eventsOf(r memory.Reader) string {
-	from := `FROM events e INDEXED BY events_by_run WHERE e.run_id = r.id`
 	if r.Admin && r.Reviewer && len(r.Only) == 0 {
-		return from
+		return allEvents
 	}
-	return from + ` AND ` + a.seesText(r, "e")
+	return allEvents + ` AND ` + a.seesText(r, "e")
 }
+
+const allEvents = `FROM events e INDEXED BY events_by_run WHERE e.run_id = r.id`
 
 // threads describes the runs r that a query for their ids returns. A run is titled by
 // its first message that is no command, if that comes early, or else by its first event.
 func (v View) threads(ctx context.Context, r memory.Reader, a args, ids, order string) ([]Thread, error) {
 	own := a.eventsOf(r)
-	text := `SELECT ` + runColumns + `, r.updated_at, (SELECT count(*) ` + own + `), (SELECT min(e.seq) ` + own + `), (SELECT count(*) FROM runs o WHERE o.root_id = r.root_id),
+	count := `CASE WHEN r.private THEN (SELECT count(*) ` + allEvents + `) ELSE (SELECT count(*) ` + own + `) END` // a private run is its reader's own
+	text := `SELECT ` + runColumns + `, r.updated_at, ` + count + `, (SELECT min(e.seq) ` + own + `), (SELECT count(*) FROM runs o WHERE o.root_id = r.root_id),
 			(SELECT substr(t.text, 1, 200) FROM events t WHERE t.num = (
 				SELECT num FROM (SELECT e.num, e.seq, e.kind = 'message' AND e.origin <> 'client' AND substr(e.text, 1, 1) <> '/' AS said ` + own + ` ORDER BY e.seq LIMIT 8) opening ORDER BY said DESC, seq LIMIT 1))
 		FROM runs r WHERE r.id IN (` + ids + `) ORDER BY ` + order

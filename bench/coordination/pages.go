@@ -1,0 +1,226 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"html"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"net/http/httptest"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lore/lore/bench/internal/rig"
+	"github.com/lore/lore/client"
+	"github.com/lore/lore/internal/standin"
+)
+
+// views is how often each page is fetched by each reader.
+const views = 41
+
+// A dashboardPage is a path, or the first link that matches on the page with an earlier
+// name. A search has other words each time.
+type dashboardPage struct{ name, path, from, link string }
+
+var dashboardPages = []dashboardPage{
+	{name: "Overview"},
+	{name: "Knowledge", path: "knowledge"},
+	{name: "Knowledge, by words", path: "knowledge?q="},
+	{name: "Knowledge, by a category that none has", path: "knowledge?category=none"},
+	{name: "An entry", from: "Knowledge", link: `knowledge/[0-9a-f-]{36}`},
+	{name: "An event", from: "An entry", link: `events/[0-9a-f-]{36}`},
+	{name: "Conversations", path: "conversations"},
+	{name: "The longest conversation", from: "Conversations", link: `conversations/[0-9a-f-]{36}`},
+	{name: "Its end", from: "The longest conversation", link: `conversations/[0-9a-f-]{36}\?before=end`},
+	{name: "A request", from: "Its end", link: `requests/[0-9a-f-]{36}`},
+	{name: "Search", path: "search?q="},
+	{name: "Review", path: "review"},
+	{name: "Agents and keys", path: "agents"},
+	{name: "Runs", path: "runs"},
+	{name: "A run", from: "Runs", link: `runs/[0-9a-f-]{36}`},
+	{name: "Working memory", path: "state"},
+	{name: "Local models", path: "models"},
+	{name: "Erase data", path: "erase"},
+}
+
+func (b *bench) pages(ctx context.Context) error {
+	for _, shape := range []string{"conversations", "statements"} {
+		if err := b.pagesOver(ctx, shape); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *bench) pagesOver(ctx context.Context, shape string) error {
+	provider := httptest.NewServer(standin.New(standin.Options{Discard: true, Script: explore}))
+	defer provider.Close()
+	s, err := b.start(ctx, "LORE_UPSTREAM_ANTHROPIC="+provider.URL, "LORE_OFFLINE=1")
+	if err != nil {
+		return err
+	}
+	defer s.Kill()
+	const fewFacts = 300
+	if shape == "statements" {
+		err = s.fill(ctx, newCorpus(3), b.events)
+	} else if err = s.fill(ctx, newCorpus(3), fewFacts); err == nil {
+		err = s.converse(ctx, b.events-fewFacts)
+	}
+	if err != nil {
+		return err
+	}
+	events, err := s.furnish(ctx)
+	if err != nil {
+		return err
+	}
+	table := rig.Table{
+		Title:   fmt.Sprintf("The dashboard over %s events of %s, on %s", rig.Count(events), shape, b.database()),
+		Method:  fmt.Sprintf("Each page is fetched %d times, one at a time and signed in, by the owner and then with an agent's key. The first search also builds its index in memory, which shows in its mean CPU.", views),
+		Columns: []string{"Page", "Median", "p95", "CPU each", "Size", "An agent's median"},
+	}
+	defer fmt.Print(&table)
+	return s.timePages(ctx, &table, b.empty.URL)
+}
+
+// callsEach makes a request log seven events: a reply, and three calls with their results.
+const callsEach, eventsEach = 3, 7
+
+func explore(r *standin.Request) (reply standin.Reply) {
+	text := newCorpus(r.Tokens)
+	for reply.Text = text.statement(); len(reply.Calls) < callsEach; {
+		reply.Calls = append(reply.Calls, standin.Call{Name: "bash", Arguments: `{"command":"grep ` + text.words(3, text.anyRank) + `"}`})
+	}
+	return reply
+}
+
+// converse sends conversations through the gateway: many of 20 requests, and last one of 600.
+func (s *subject) converse(ctx context.Context, events int) error {
+	const short, long = 20, 600
+	talk := func(n, requests int) error {
+		text := newCorpus(n)
+		c := &standin.Conversation{URL: s.URL, Protocol: standin.Anthropic, Tools: []string{"bash"}, Header: http.Header{"X-Lore-Key": {s.key}, "X-Lore-Session-Id": {fmt.Sprint(n)}}}
+		c.User(text.statement())
+		for range requests {
+			answer, err := c.Send(ctx)
+			if err != nil {
+				return err
+			}
+			for _, call := range answer.Calls {
+				c.Result(call.ID, text.words(20+text.IntN(120), text.anyRank))
+			}
+		}
+		return nil
+	}
+	var talks errgroup.Group
+	talks.SetLimit(4)
+	for n := range (events-long*eventsEach)/(short*eventsEach-2) + 1 {
+		talks.Go(func() error { return talk(n, short) })
+	}
+	if err := talks.Wait(); err != nil {
+		return err
+	}
+	return talk(-1, min(long, events/eventsEach))
+}
+
+// furnish gives the other pages something to show, waits for the background work, and
+// returns the length of the log.
+func (s *subject) furnish(ctx context.Context) (int, error) {
+	admin, text := s.admin(), newCorpus(5)
+	stranger, err := admin.CreateKey(ctx, client.NewKey{AgentID: "stranger"})
+	for i := 0; err == nil && i < 60; i++ {
+		if _, err = admin.SetState(ctx, fmt.Sprint("task/", i), client.StateChange{Value: text.statement()}); err == nil {
+			_, err = client.New(s.URL, client.WithKey(stranger.Key)).Write(ctx, client.Write{Payload: client.Text(text.statement())})
+		}
+	}
+	var seen client.Overview
+	for err == nil && (seen.Project.LastSeq == 0 || seen.Project.IndexedSeq < seen.Project.LastSeq) {
+		time.Sleep(time.Second)
+		if err = s.Ask(ctx, nil, "data", "list", "projects", "--project", "default"); err == nil { // which catches up first
+			seen, err = admin.Overview(ctx)
+		}
+	}
+	return int(seen.Project.LastSeq), err
+}
+
+func (s *subject) timePages(ctx context.Context, table *rig.Table, floor string) error {
+	var link struct{ URL string }
+	if err := s.Ask(ctx, &link, "ui", "--project", "default"); err != nil {
+		return err
+	}
+	ticket, err := url.Parse(link.URL)
+	if err != nil {
+		return err
+	}
+	owner, err := signIn(s.URL, ticket.Query())
+	if err != nil {
+		return err
+	}
+	agent, err := signIn(s.URL, url.Values{"key": {s.key}})
+	if err != nil {
+		return err
+	}
+	bodies := map[string]string{}
+	for _, p := range dashboardPages {
+		if p.from != "" {
+			if p.path = html.UnescapeString(regexp.MustCompile(p.link).FindString(bodies[p.from])); p.path == "" {
+				continue // this log has none
+			}
+		}
+		address, before := s.URL+ticket.Query().Get("next")+p.path, s.Resources().CPU
+		var times flood
+		err := s.profiled("page "+p.name, func() (err error) {
+			times, bodies[p.name], err = view(owner, address)
+			return err
+		})
+		if err != nil {
+			return fmt.Errorf("%s: %w", p.name, err)
+		}
+		row := []any{p.name, times.percentile(50), times.percentile(95), s.cpuEach(before, views), rig.Size(len(bodies[p.name])), "refused"}
+		if times, _, err := view(agent, address); err == nil {
+			row[len(row)-1] = times.percentile(50)
+		}
+		table.Add(row...)
+	}
+	times, _, err := view(owner, floor+"/health")
+	if err == nil {
+		table.Add("Floor: an empty handler", times.percentile(50), times.percentile(95), "", "", "")
+	}
+	return err
+}
+
+func signIn(origin string, form url.Values) (*http.Client, error) {
+	jar, _ := cookiejar.New(nil)
+	browser := &http.Client{Jar: jar}
+	resp, err := browser.PostForm(origin+"/ui/sign-in", form)
+	if err != nil {
+		return nil, err
+	}
+	return browser, resp.Body.Close()
+}
+
+func view(browser *http.Client, address string) (times flood, body string, err error) {
+	text := newCorpus(7)
+	for range views {
+		words := ""
+		if strings.HasSuffix(address, "q=") {
+			words = url.QueryEscape(queries[0].make(text))
+		}
+		sent := time.Now()
+		resp, err := browser.Get(address + words)
+		if err != nil {
+			return times, "", err
+		}
+		page, err := io.ReadAll(resp.Body)
+		resp.Body.Close()
+		if times.latencies, body = append(times.latencies, time.Since(sent)), string(page); err != nil || resp.StatusCode/100 != 2 {
+			return times, "", errors.Join(err, errors.New(resp.Status))
+		}
+	}
+	return times, body, nil
+}
