@@ -26,6 +26,7 @@ archives:
       - LICENSE
       - README.md
       - docs/*.md
+      - docs/*.png
       - src: bin/completions/*
         dst: completions
         strip_parent: true

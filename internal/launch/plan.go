@@ -29,8 +29,7 @@ const (
 const routesVar = "LORE_RUN_ROUTES"
 
 var (
-	errBaseURL  = errors.New("its base URL is not a plain http or https address")
-	errProtocol = errors.New("it uses a protocol that Lore does not speak")
+	errBaseURL = errors.New("its base URL is not a plain http or https address")
 )
 
 // A plan is a launch being worked out. An agent's redirect function edits args

@@ -45,7 +45,7 @@ func (v *visit) run() error {
 	if err != nil {
 		return err
 	}
-	holds, err1 := v.Engine.Store.Holds(v.ctx, v.actor.Browser(), run)
+	holds, err1 := v.Engine.HasEvents(v.ctx, v.actor, run)
 	packs, err2 := v.packs(run.ID, 50)
 	state, err3 := v.Engine.States(v.ctx, v.actor, "run/"+run.ID+"/", v.paging("state", 50))
 	if err := cmp.Or(err1, err2, err3); err != nil {

@@ -121,7 +121,7 @@ func (e *Engine) heldRun(ctx context.Context, a Actor, id string) (memory.Run, e
 			return run, err
 		}
 		// An erased session keeps its row, so that it is not recorded again.
-		if left, err := e.Store.Holds(ctx, a.Browser(), run); err != nil || !left {
+		if left, err := e.HasEvents(ctx, a, run); err != nil || !left {
 			return memory.Run{}, cmp.Or(err, memory.ErrNotFound)
 		}
 		return run, nil

@@ -37,6 +37,11 @@ func (e *Engine) Session(ctx context.Context, a Actor, id string) (memory.Run, e
 	return run, err
 }
 
+// HasEvents reports whether a run has any event that the actor may read.
+func (e *Engine) HasEvents(ctx context.Context, a Actor, run memory.Run) (bool, error) {
+	return e.Store.Holds(ctx, a.Browser(), run)
+}
+
 // A runSight is a run as one reader asks for it. Neither a run's id nor its readers
 // ever change, so what was found once stays found.
 type runSight struct {
