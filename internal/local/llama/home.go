@@ -2,6 +2,7 @@ package llama
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
@@ -33,9 +34,11 @@ func cachesDir(env config.Env) string { return filepath.Join(homeDir(env), "cach
 // A home is the private folder of the one supervisor that runs engines.
 type home struct {
 	dir, sockets, caches string
+	// mark is a file among the sockets, which tells this home from a later one in its place.
+	mark string
 
 	lock *flock.Flock
-	door net.Listener // for other processes' supervisors
+	door *net.UnixListener // for other processes' supervisors
 }
 
 // claimHome returns nil if another supervisor has the home.
@@ -70,16 +73,31 @@ func (h *home) open() (err error) {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(h.dir, addressName), []byte(h.sockets), 0o600); err != nil {
+	h.mark = rand.Text()
+	if err := errors.Join(os.WriteFile(filepath.Join(h.sockets, h.mark), nil, 0o600), os.WriteFile(filepath.Join(h.dir, addressName), []byte(h.sockets), 0o600)); err != nil {
 		return err
 	}
-	h.door, err = net.Listen("unix", filepath.Join(h.sockets, doorName))
+	h.door, err = net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: filepath.Join(h.sockets, doorName)})
 	return err
 }
 
 func socketsOf(dir string) string {
 	text, _ := os.ReadFile(filepath.Join(dir, addressName))
 	return string(text)
+}
+
+// lost reports whether its folders have been deleted, and perhaps made again by another.
+func (h *home) lost() bool {
+	_, err := os.Lstat(filepath.Join(h.sockets, h.mark))
+	address, unread := os.ReadFile(filepath.Join(h.dir, addressName))
+	return errors.Is(err, os.ErrNotExist) || errors.Is(unread, os.ErrNotExist) || unread == nil && string(address) != h.sockets
+}
+
+// abandon is leave for a home that is lost, whose paths may now be another's.
+func (h *home) abandon() {
+	h.door.SetUnlinkOnClose(false)
+	h.door.Close()
+	h.lock.Close()
 }
 
 func (h *home) leave() {

@@ -82,6 +82,8 @@ func (s *Supervisor) advance(t *ticket) error {
 		return ErrClosed
 	} else if t.err != nil {
 		return t.err
+	} else if s.home == nil && !t.facts.Remote {
+		return errHostGone // it was lost, and another process has the new one
 	}
 	var ahead []*ticket
 	for i, other := range s.tickets {

@@ -15,6 +15,7 @@ package llama
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -110,16 +111,20 @@ func (s *Supervisor) Acquire(ctx context.Context, name string, priority Priority
 		// A remote model takes no memory here, so it needs no home.
 		if s.mu.Lock(); s.closed {
 			err = ErrClosed
-		} else if s.home == nil && !sp.facts.Remote {
+		} else if !sp.facts.Remote {
 			err = s.moveIn()
 		}
 		host := s.home != nil || sp.facts.Remote
 		if s.mu.Unlock(); err != nil {
 			return nil, err
-		} else if host {
-			return s.lend(ctx, l, sp, priority)
 		}
-		if lease, err := s.borrow(ctx, l, sp.Name, priority); !errors.Is(err, errHostGone) {
+		var lease *Lease
+		if host {
+			lease, err = s.lend(ctx, l, sp, priority)
+		} else {
+			lease, err = s.borrow(ctx, l, sp.Name, priority)
+		}
+		if !errors.Is(err, errHostGone) {
 			return lease, err
 		}
 		select {
@@ -130,7 +135,21 @@ func (s *Supervisor) Acquire(ctx context.Context, name string, priority Priority
 	}
 }
 
+// moveIn claims the home if nobody has it. It is a cache, which people and systems clear
+// when they like: the engines whose sockets went with it can no longer be reached.
 func (s *Supervisor) moveIn() (err error) {
+	if s.home != nil {
+		if !s.home.lost() {
+			return nil
+		}
+		for _, in := range s.instances {
+			if in.stop(); in.holder != nil {
+				in.holder.cancel(fmt.Errorf("%w, as the folder of its socket was deleted", ErrCrashed))
+			}
+		}
+		s.home.abandon()
+		s.notify()
+	}
 	if s.home, err = claimHome(s.env); s.home != nil {
 		door := s.home.door
 		s.running.Go(func() { s.receive(door) })
@@ -163,7 +182,10 @@ func (s *Supervisor) Close(ctx context.Context) {
 		in.stop()
 	}
 	h := s.home
-	if s.home = nil; h != nil {
+	if s.home = nil; h != nil && h.lost() {
+		h.abandon()
+		h = nil
+	} else if h != nil {
 		h.door.Close()
 	}
 	s.mu.Unlock()

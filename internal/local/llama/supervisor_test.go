@@ -101,6 +101,37 @@ func TestACrashEndsItsRequestAndRestartsWithBackOff(t *testing.T) {
 	ask(t, s.Transport(Primary, User), conversation("hello"))
 }
 
+func TestModelsRunOnAfterTheCacheFolderIsCleared(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows does not delete files that are open")
+	}
+	s := start(t, config.Local{Primary: tiny(t)})
+	ask(t, s.Transport(Primary, User), conversation("hello"))
+	must(t, os.RemoveAll(s.env.CacheDir))
+	ask(t, s.Transport(Primary, User), conversation("still there?"))
+
+	// If another process is the first to need a model, the former host becomes its guest.
+	body, waiting := ramble(t, acquire(t, s, Primary, User)), later(t, s, Primary, User)
+	must(t, os.RemoveAll(s.env.CacheDir))
+	other := open(t, s.env)
+	acquire(t, other, Primary, User).Release()
+	served := make(chan bool)
+	go func() {
+		lease := <-waiting
+		if lease != nil {
+			lease.Release()
+		}
+		served <- lease != nil
+	}()
+	if ask(t, s.Transport(Primary, User), conversation("and now?")); !<-served {
+		t.Error("the request that was waiting failed")
+	}
+	if _, err := io.ReadAll(body); !errors.Is(err, ErrCrashed) {
+		t.Errorf("the reply under way ended with %v", err)
+	}
+	eventually(t, "only the new host has an engine", func() bool { return !s.Busy() && other.Busy() })
+}
+
 func TestErrorsNameTheCause(t *testing.T) {
 	dir, future := t.TempDir(), localtest.Tiny("tomorrow")
 	page := filepath.Join(dir, "page.gguf")
