@@ -69,6 +69,8 @@ var answered = map[string]string{
 	"validate json:\n{\n\"a\": 1,\n}":     "Invalid JSON: invalid character '}' looking for beginning of object key string (line 3, column 1).",
 	"minify json ```json\n[1, 2.50]\n```": "```json\n[1,2.50]\n```",
 	`format this JSON: {"b":1,"a":2}`:     "```json\n{\n  \"b\": 1,\n  \"a\": 2\n}\n```",
+	`reverse "above"`:                     "evoba",
+	`reverse the string hello`:            "olleh",
 	`reverse "Hello"`:                     "olleH",
 	`reverse the string "ab  c"`:          "c  ba",
 	`convert 'go on' to upper case`:       "GO ON",
@@ -103,6 +105,9 @@ var declined = []string{
 	"format json " + strings.Repeat("[", 5000) + strings.Repeat("]", 5000), "validate json " + strings.Repeat("[", 20000) + strings.Repeat("]", 20000),
 	"reverse it", "reverse a linked list", `reverse "one two"`, `reverse "é"`, `uppercase "a" and "b"`, `how many characters are in "Hamlet"`,
 	`is "Never odd or even" a palindrome`, `how many a's in "Alabama"`, "how many e's in that", `base64 decode "AAAA"`,
+	// A bare word that says which text, or how.
+	"Reverse the word order", "reverse the string above", "reverse the string recursively", "reverse the string s", "uppercase the word list",
+	"how many letters are in the word above?", "is the string below a palindrome?", "how many e's are in the word before",
 }
 
 func TestAnswers(t *testing.T) {

@@ -16,7 +16,7 @@ const (
 	noun = `(?:(?:the|this) (?:string|word|text|sentence|phrase):? )?`
 	// quoted is an operand whose ends are certain.
 	quoted = noun + `(?P<text>"[^"\\]+"|'[^'\\]+'|“[^“”\\]+”|` + "`[^`\\\\]+`)"
-	// word also takes a bare word that is announced as one: "the word" is never a pronoun.
+	// word also takes a bare word that is announced as one, unless it is a qualifier.
 	word   = `(?:` + quoted + `|the (?:word|string) (?P<text>[a-z]+))`
 	within = ` (?:are there in|are in|is in|in) `
 )
@@ -51,16 +51,23 @@ func counting(things string) string {
 
 var letterCount = pattern(`how many (?:times does the letter ['"]?([a-z])['"]? (?:appear|occur) in |(?:letter )?(?:['"]([a-z])['"]s?|([a-z])'s|(r)s)` + within + `)(?:` + word + `|(?P<text>[a-z]{6,}))`)
 
+// qualifier matches a bare word that may say which text is meant, or how, and so need
+// not be the text: "reverse the word order", "reverse the string above".
+var qualifier = pattern(`above|below|before|after|earlier|previous|again|back|backwards?|here|there|now|too|instead|itself|first|last|next|` +
+	`given|shown|provided|attached|order|list|count|cloud|search|doc|document|file|input|output|value|variable|literal|array|general|[a-z]|str|[a-z]{3,}ly`)
+
 func onString(prompt string) (string, bool) {
 	if m := letterCount().FindStringSubmatch(prompt); m != nil {
 		letter, text := m[1]+m[2]+m[3]+m[4], operand(letterCount(), m)
 		n := strings.Count(strings.ToLower(text), strings.ToLower(letter))
 		// Where case would change the count, it is not known whether it should.
-		return strconv.Itoa(n), isASCII(text) && (n == strings.Count(text, letter) || text == strings.ToLower(text))
+		return strconv.Itoa(n), text != "" && isASCII(text) && (n == strings.Count(text, letter) || text == strings.ToLower(text))
 	}
 	for _, c := range chores {
 		if m := c.pattern().FindStringSubmatch(prompt); m != nil {
-			if answer, ok := c.do(operand(c.pattern(), m)); ok {
+			if text := operand(c.pattern(), m); text == "" {
+				return "", false
+			} else if answer, ok := c.do(text); ok {
 				return answer, true
 			}
 		}
@@ -68,12 +75,15 @@ func onString(prompt string) (string, bool) {
 	return "", false
 }
 
-// operand returns what a match captured as "text", without its quotes.
+// operand returns what a match captured as "text", without its quotes. It is empty
+// for a qualifier.
 func operand(re *regexp.Regexp, match []string) string {
 	for i, name := range re.SubexpNames() {
 		if text := []rune(match[i]); name == "text" && len(text) > 0 {
 			if !unicode.IsLetter(text[0]) {
 				text = text[1 : len(text)-1]
+			} else if qualifier().MatchString(match[i]) {
+				return ""
 			}
 			return string(text)
 		}
