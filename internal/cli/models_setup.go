@@ -74,33 +74,33 @@ func parseSource(source string) (config.LocalModel, error) {
 	return m, nil
 }
 
-// setup saves the chosen models last, so that a mistake leaves the settings as they were.
+// setup saves the chosen models once they are there, so that a mistake leaves the settings
+// as they were. It turns to the others after that, as the primary can do without them.
 func (a *app) setup(ctx context.Context, way string, chosen map[string]config.LocalModel) error {
 	c, supervisor := a.catalog(), llama.New(a.env)
+	var first, others []catalog.Model
 	for i, m := range c {
 		if settings, ok := chosen[m.Name]; ok {
 			c[i] = catalog.NewModel(a.env, m.Name, settings)
+			first = append(first, c[i])
+		} else {
+			others = append(others, m)
 		}
 	}
-	if way != "" || slices.ContainsFunc(c, func(m catalog.Model) bool { return m.URL == "" }) {
-		if err := a.setUpEngine(ctx, supervisor, way); err != nil {
-			return err
-		}
-	}
-	missing := slices.DeleteFunc(slices.Clone(c), func(m catalog.Model) bool {
-		_, err := m.Locate()
-		return !errors.Is(err, catalog.ErrMissing)
-	})
-	if len(missing) > 0 {
-		if err := a.setUpModels(ctx, supervisor, missing); err != nil {
-			return err
-		}
+	if err := a.provide(ctx, supervisor, way, first); err != nil {
+		return err
 	}
 	for _, role := range slices.Sorted(maps.Keys(chosen)) {
 		if err := config.SetLocalModel(a.env.ConfigFile, role, chosen[role]); err != nil {
 			return err
 		}
 		a.notef("Set local.%s in %s.", role, a.env.ConfigFile)
+	}
+	if err := a.provide(ctx, supervisor, "", others); err != nil {
+		if _, ok := chosen[catalog.Primary]; !ok || a.yes {
+			return err
+		}
+		a.warnf("going on with the primary alone: %v", err)
 	}
 	if err := a.listModels(supervisor, c); err != nil {
 		return err
@@ -110,6 +110,23 @@ func (a *app) setup(ctx context.Context, way string, chosen map[string]config.Lo
 	}
 	a.notef("Ready. `lore` starts a chat.")
 	return nil
+}
+
+// provide installs and downloads what some models lack.
+func (a *app) provide(ctx context.Context, supervisor *llama.Supervisor, way string, models []catalog.Model) error {
+	if way != "" || slices.ContainsFunc(models, func(m catalog.Model) bool { return m.URL == "" }) {
+		if err := a.setUpEngine(ctx, supervisor, way); err != nil {
+			return err
+		}
+	}
+	missing := slices.DeleteFunc(models, func(m catalog.Model) bool {
+		_, err := m.Locate()
+		return !errors.Is(err, catalog.ErrMissing)
+	})
+	if len(missing) == 0 {
+		return nil
+	}
+	return a.setUpModels(ctx, supervisor, missing)
 }
 
 func (a *app) setUpEngine(ctx context.Context, supervisor *llama.Supervisor, way string) error {
