@@ -6,6 +6,7 @@
 package gateway
 
 import (
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -133,9 +134,15 @@ func (g *Gateway) Serve(w http.ResponseWriter, r *http.Request, caller Caller) {
 	}
 	if upstream.local() {
 		g.passLocal(w, r)
-		return
+	} else if named, err := namesLocal(r); errors.Is(err, errTooLarge) {
+		Refuse(w, r, http.StatusRequestEntityTooLarge, err.Error())
+	} else if err != nil {
+		Refuse(w, r, http.StatusBadRequest, "read the request: "+err.Error())
+	} else if named {
+		g.passLocal(w, r)
+	} else {
+		g.pass(w, r, upstream)
 	}
-	g.pass(w, r, upstream)
 }
 
 func forAnthropic(r *http.Request) bool {

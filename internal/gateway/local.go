@@ -1,11 +1,15 @@
 package gateway
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/lore/lore/internal/config"
 	"github.com/lore/lore/internal/gateway/transcript"
@@ -126,10 +130,16 @@ func (x *exchange) localRequest() local.Request {
 	}
 	r.Instructions = h.Protocol.Instructions(h.Request)
 	for i, m := range h.Messages {
-		if m.Role == wire.System {
-			r.Instructions += wire.Prose(h.Parts(i))
-		} else if words := h.Words(i); words != "" && h.Command(i) == "" {
+		words := h.Words(i)
+		for _, e := range h.Events(i) {
+			if m.Role != wire.Assistant && e.Text != words {
+				r.Instructions += e.Text
+			}
+		}
+		if words != "" && h.Command(i) == "" {
 			r.Turns = append(r.Turns, words)
+		} else if i == len(h.Messages)-1 && !x.saves() {
+			r.Turns = nil // the last of them is not what is to be answered
 		}
 	}
 	return r
@@ -150,6 +160,24 @@ func (x *exchange) maySave(prompt string) error {
 		}
 	}
 	return nil
+}
+
+// modelRoutes are the providers' other routes that take text for a model, as JSON.
+var modelRoutes = []string{"/v1/completions", "/v1/embeddings", "/v1/moderations", "/v1/responses/compact", "/v1/codex/responses/compact", "/v1/audio/speech", "/v1/images/generations"}
+
+// namesLocal reports whether a request that would be passed on is for a local model, so
+// that what was meant to stay on this machine does. It leaves the body to be read.
+func namesLocal(r *http.Request) (bool, error) {
+	if r.Header.Get("X-Lore-Upstream-URL") != "" {
+		return false, nil
+	} else if id, ok := strings.CutPrefix(r.URL.Path, "/v1/models/"); ok {
+		return local.Named(id), nil
+	} else if r.Method != http.MethodPost || !slices.Contains(modelRoutes, r.URL.Path) {
+		return false, nil
+	}
+	b, err := readBody(r)
+	r.Body = io.NopCloser(bytes.NewReader(b.raw))
+	return local.Named(gjson.GetBytes(b.plain, "model").Str), err
 }
 
 // passLocal answers the routes of local models that hold no conversation.

@@ -137,6 +137,19 @@ func TestSchemasAndForcedCallsBindAModelThatOnlyBabbles(t *testing.T) {
 	holds(t, reply.Raw, "cannot see images")
 }
 
+func TestAModelThatFailedOnceIsStillListedAndChosen(t *testing.T) {
+	eyes := localtest.Model(t, localtest.Llama)
+	eyes.Projector = eyes.File // which is none, so the engine gives up
+	p := startReal(t, config.Local{Primary: localtest.Model(t, localtest.Llama), Models: map[string]config.LocalModel{"eyes": eyes, "gone": {File: eyes.File + ".gone"}}})
+	for range 2 {
+		_, reply := call(t, "POST", p.Info.URL+"/v1/chat/completions",
+			`{"model":"lore","messages":[{"role":"user","content":[{"type":"image_url","image_url":{"url":"data:image/png;base64,AAAA"}}]}]}`)
+		holds(t, reply.Raw, "could not load the model eyes")
+	}
+	list, _ := p.Local.Models("")
+	equal(t, "the models", gjson.Get(list, "data.#.id").Raw, `["lore","lore/primary","lore/eyes"]`)
+}
+
 func TestARoleThatLeadsBackToLoreIsRefused(t *testing.T) {
 	p := startPair(t)
 	localtest.Configure(t, p.Env, config.Local{Primary: config.LocalModel{URL: p.Info.URL, Model: "lore"}})

@@ -77,8 +77,8 @@ type Request struct {
 
 	// Conversation names the KV cache. It is empty for a request that is part of none.
 	Conversation string
-	// Instructions are the client's own, and Turns what the person wrote, both without
-	// Lore's additions. With no turns the primary answers.
+	// Turns are what the person wrote, and Instructions all that the client has added to
+	// that, both without Lore's additions. With no turns the primary answers.
 	Instructions string
 	Turns        []string
 	// Own names the tools that the gateway has added, and answers itself.
@@ -210,7 +210,7 @@ func (u *Upstream) Models(id string) (body string, found bool) {
 	}
 	add(Auto, llama.Facts{Label: "Lore", Context: models[0].Context})
 	for _, m := range models {
-		if m.State != llama.Missing && m.State != llama.Failed {
+		if u.canRun(m) {
 			add(Auto+"/"+m.Name, m.Facts)
 		}
 	}
@@ -218,6 +218,16 @@ func (u *Upstream) Models(id string) (body string, found bool) {
 		return strings.Join(entries, ""), entries != nil
 	}
 	return `{"object":"list","data":` + wire.Array(entries...) + `,"has_more":false}`, true
+}
+
+// canRun also holds for a model whose engine failed when it last ran: only a request
+// starts that again.
+func (u *Upstream) canRun(m llama.ModelStatus) bool {
+	if m.State != llama.Failed {
+		return m.State != llama.Missing
+	}
+	_, err := u.models.Describe(m.Name)
+	return err == nil
 }
 
 func newID() string { return strings.ToLower(rand.Text()) }

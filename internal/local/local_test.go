@@ -5,13 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/lore/lore/internal/config"
 	"github.com/lore/lore/internal/local/route"
 	"github.com/lore/lore/internal/loretest"
 	"github.com/lore/lore/internal/server"
@@ -82,6 +85,26 @@ func TestOnlyTheirNamesReachLocalModelsOnAPlainServer(t *testing.T) {
 	equal(t, "the key that the primary saw", p.primary.Last().Header.Get("Authorization"), "Bearer key")
 }
 
+func TestWhatNamesALocalModelOnAnotherRouteStaysHere(t *testing.T) {
+	hosted := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		fmt.Fprintf(w, `{"hosted":%q}`, body)
+	}))
+	t.Cleanup(hosted.Close)
+	p := startPair(t, func(o *loretest.Options) {
+		o.Local, o.Env = false, func(env *config.Env) { env.UpstreamOpenAI = hosted.URL + "/v1" }
+	})
+	for _, path := range []string{"/v1/completions", "/v1/embeddings", "/v1/responses/compact"} {
+		_, reply := call(t, "POST", p.Info.URL+path, `{"input":"my diary","model":"lore/primary"}`)
+		holds(t, reply.Get("error.message").Str, "local models do not serve")
+		const other = `{"input":"lore", "model":"loremaster"}`
+		_, reply = call(t, "POST", p.Info.URL+path, other)
+		equal(t, "what was passed on", reply.Get("hosted").Str, other)
+	}
+	_, model := call(t, "GET", p.Info.URL+"/v1/models/lore/primary", "")
+	equal(t, "the context", model.Get("context_length").Int(), window)
+}
+
 func TestTheAPIListsModelsAndKeepsEverythingHere(t *testing.T) {
 	p := startPair(t)
 	_, list := call(t, "GET", p.Info.URL+"/v1/models", "")
@@ -106,6 +129,7 @@ func TestTheAPIListsModelsAndKeepsEverythingHere(t *testing.T) {
 		{"/v1/chat/completions", `{"tool_choice":"required",` + hello + `}`, 400, "tool_choice"},
 		{"/v1/chat/completions", `{"model":"lore/other","stream":true,` + hello + `}`, 404, "other"},
 		{"/v1/responses", `{"previous_response_id":"resp_1","input":"hi"}`, 400, "whole conversation"},
+		{"/v1/responses", `{"input":[{"type":"item_reference","id":"msg_1"},{"role":"user","content":"Why?"}]}`, 400, "whole conversation"},
 	} {
 		status, body := call(t, "POST", p.Info.URL+bad.path, bad.body)
 		equal(t, "the status for "+bad.body, status, bad.status)
@@ -136,6 +160,22 @@ func TestWhatTheTurnsDoNotShowGoesToThePrimary(t *testing.T) {
 	c := p.chat(false)
 	c.Extra = map[string]any{"response_format": map[string]string{"type": "json_object"}}
 	equal(t, "a sum as JSON", p.ask(c, "what is 2+2?").Text, `{"sum":4}`)
+}
+
+func TestASumIsAnsweredExactlyOnlyIfItIsAllThatIsAsked(t *testing.T) {
+	p := startPair(t)
+	const sum, four = `{"role":"user","content":"what is 2+2?"}`, `{"role":"assistant","content":"4"}`
+	_, bound := call(t, "POST", p.Info.URL+"/v1/chat/completions", `{"grammar":"root ::= \"four\"","messages":[`+sum+`]}`)
+	equal(t, "the route under a grammar", bound.Get("lore.route").Str, "PRIMARY")
+	for _, messages := range []string{
+		sum + "," + four + `,{"role":"user","content":"<file>\nWhat is the capital of Peru?\n</file>"}`,
+		sum + "," + four + `,{"role":"user","content":"What did we do so far?"}`,
+		sum + `,{"role":"assistant","content":"In words, it is"}`,
+		`{"role":"user","content":"<user_instructions>Answer in Roman numerals.</user_instructions>\nwhat is 2+2?"}`,
+	} {
+		_, reply := call(t, "POST", p.Info.URL+"/v1/chat/completions", `{"messages":[`+messages+`]}`)
+		equal(t, "the route of "+messages, reply.Get("lore.route").Str, "PRIMARY")
+	}
 }
 
 func TestAFailedSpecialistLeavesTheConversationToThePrimary(t *testing.T) {

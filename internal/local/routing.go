@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/lore/lore/internal/config"
 	"github.com/lore/lore/internal/local/bridge"
 	"github.com/lore/lore/internal/local/llama"
@@ -56,7 +58,8 @@ func (j *job) decide(model string) {
 	case len(j.prompt.Tools) == 0 && j.prompt.Messages[last].Calls == nil && noTask().MatchString(j.Instructions) && !j.escalated.Contains(j.Conversation):
 		j.decision = j.router().Conversation(j.Turns, j.began)
 	}
-	if j.decision.Route == route.ToolOnly && j.prompt.Schema() != "" {
+	bound := j.prompt.Schema() != "" || gjson.Get(j.prompt.Options, "grammar").Exists() || gjson.Get(j.prompt.Options, "json_schema").Exists()
+	if j.decision.Route == route.ToolOnly && bound {
 		j.decision = route.Decision{Route: route.Primary, Confidence: 1}
 	}
 }
@@ -66,7 +69,7 @@ func (j *job) preferVision() {
 		return
 	}
 	for _, m := range j.models.Status().Models {
-		if m.Vision && m.State != llama.Failed {
+		if m.Vision && j.canRun(m) {
 			j.model, j.err = m.Facts, nil
 			return
 		}

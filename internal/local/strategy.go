@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -131,6 +132,10 @@ func (j *job) run(ctx context.Context) (bridge.Reply, error) {
 	}
 	if ctx.Err() == nil {
 		j.count(j.info, err)
+	}
+	// A client would run such a call with no arguments, or with the start of them.
+	if a.Calls = slices.DeleteFunc(a.Calls, bridge.Call.Broken); len(a.Calls) == 0 {
+		a.Calls = nil
 	}
 	// JSON must stay JSON, and a reply that was cut short says so itself.
 	if notice := a.report.Notice(); !a.Truncated && j.prompt.Schema() != "" && a.Calls == nil {

@@ -3,6 +3,7 @@ package local
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/lore/lore/internal/local/bridge"
 	"github.com/lore/lore/internal/local/tools"
@@ -62,7 +63,10 @@ func (j *job) checked(ctx context.Context, s step) (answer, error) {
 	a.report = j.checker().Check(ctx, reply, verify.Want{Schema: s.prompt.Schema(), Tools: s.prompt.Tools})
 	a.Text = a.report.Reply.Text
 	for i, call := range a.report.Reply.Calls {
-		a.Calls[i].Arguments = call.Arguments
+		// Where a reply was cut short, that a call has no arguments does not mean that it takes none.
+		if !a.Truncated || i < len(a.Calls)-1 || strings.TrimSpace(a.Calls[i].Arguments) != "" {
+			a.Calls[i].Arguments = call.Arguments
+		}
 	}
 	if s.prompt.Choice == "required" && a.Calls == nil {
 		a.report.Invalid = append(a.report.Invalid, verify.Problem{Where: "the reply", Message: "it calls no tool, though the request requires that"})

@@ -2,11 +2,16 @@ package local_test
 
 import (
 	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/lore/lore/internal/config"
+	"github.com/lore/lore/internal/local/localtest"
 	"github.com/lore/lore/internal/standin"
 )
 
@@ -61,6 +66,28 @@ func TestAClientNeverSeesACallThatWasTriedAgain(t *testing.T) {
 			t.Errorf("the answer is %s", a.Raw)
 		}
 	})
+}
+
+func TestAClientNeverGetsACallWhoseArgumentsAreNotWhole(t *testing.T) {
+	const tools = `"tools":[{"type":"function","name":"remove","parameters":{"type":"object"}}]`
+	for _, c := range []struct{ arguments, finish, sign string }{
+		{`{"path":"/srv/ca`, "length", "max_"}, {"", "length", "max_"}, {`{"path":"/srv/ca`, "tool_calls", "it is not valid"},
+	} {
+		t.Run(c.finish+c.arguments, func(t *testing.T) {
+			p := startPair(t)
+			engine := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				fmt.Fprintf(w, `{"choices":[{"finish_reason":%q,"message":{"role":"assistant","tool_calls":[{"id":"whole","function":{"name":"remove","arguments":"{}"}},`+
+					`{"id":"partial","function":{"name":"remove","arguments":%q}}]}}]}`, c.finish, c.arguments)
+			}))
+			defer engine.Close()
+			localtest.Configure(t, p.Env, config.Local{Primary: config.LocalModel{URL: engine.URL}})
+			for path, prompt := range map[string]string{"/v1/messages": `"messages":[{"role":"user","content":"Tidy up."}]`, "/v1/responses": `"input":"Tidy up."`} {
+				_, reply := call(t, "POST", p.Info.URL+path, `{"model":"lore",`+prompt+","+tools+"}")
+				holds(t, reply.Raw, `"whole"`, c.sign)
+				lacks(t, reply.Raw, `"partial"`)
+			}
+		})
+	}
 }
 
 func TestARequiredCallIsForcedBySchema(t *testing.T) {

@@ -210,10 +210,13 @@ func result(callID string, output gjson.Result) Message {
 	return m
 }
 
-// Object returns a call's arguments if they are a JSON object, and else an empty one.
+// Broken reports whether a call's arguments are anything but a whole JSON object.
+func (c Call) Broken() bool { return !wire.Valid(c.Arguments) || !gjson.Parse(c.Arguments).IsObject() }
+
+// Object returns a call's arguments, or an empty object if they are broken.
 func (c Call) Object() string {
-	if wire.Valid(c.Arguments) && gjson.Parse(c.Arguments).IsObject() {
-		return c.Arguments
+	if c.Broken() {
+		return "{}"
 	}
-	return "{}"
+	return c.Arguments
 }

@@ -17,9 +17,11 @@ import (
 // freeform is the schema under which a model is shown a tool that takes plain text.
 const freeform = `{"type":"object","properties":{"input":{"type":"string"}},"required":["input"]}`
 
+var errNotKept = errors.New("local models keep no responses: send the whole conversation as input, with store set to false")
+
 func readResponses(p *Prompt, request gjson.Result, id, model string) (Writer, error) {
 	if request.Get("previous_response_id").Str != "" || request.Get("conversation").Value() != nil {
-		return nil, errors.New("local models keep no responses: send the whole conversation as input")
+		return nil, errNotKept
 	}
 	w := &responsesWriter{id: id, model: model, created: time.Now().Unix(), tools: map[string]declared{}}
 	p.take(request, "max_tokens", "max_output_tokens", "temperature", "temperature", "top_p", "top_p", "parallel_tool_calls", "parallel_tool_calls")
@@ -46,6 +48,8 @@ func readResponses(p *Prompt, request gjson.Result, id, model string) (Writer, e
 			m.Calls = []Call{{callID, item.Get("name").Str, `{"input":` + wire.Quote(item.Get("input").Str) + `}`}}
 		case "function_call_output", "custom_tool_call_output":
 			m = result(callID, item.Get("output"))
+		case "item_reference":
+			return nil, errNotKept
 		case "additional_tools":
 			w.declare(p, item.Get("tools"), "")
 		default:
