@@ -62,6 +62,49 @@ func TestPluginWorksWithoutLoreRun(t *testing.T) {
 	})
 }
 
+func TestPluginShowsLoresWarnings(t *testing.T) {
+	forEach(t, pluginHosts, func(t *testing.T, a agent) {
+		w := withPlugin(t, a)
+		loretest.WriteFile(t, filepath.Join(w.repo, ".lore.json"), `{"mode": off}`)
+		// A relative path starts from the agent's folder, as it does in a shell.
+		loretest.Must(t, os.Symlink(os.Getenv(binaryVar), filepath.Join(w.repo, "my lore")))
+		w.keys, w.troubled = append(w.keys, "LORE_BIN=./my lore"), true
+
+		turn := w.begin(a, "What is in stock?", a.runs("cat stock.txt"), says("There are teapots."))
+
+		if n := strings.Count(turn.stderr, ".lore.json"); n != 1 {
+			t.Errorf("it told of the broken file %d times:\n%s", n, turn.stderr)
+		}
+	})
+}
+
+func TestPluginGoesDirectToAnAddressThatIsNotAllowed(t *testing.T) {
+	forEach(t, pluginHosts, func(t *testing.T, a agent) {
+		w := withPlugin(t, a)
+		for _, path := range []string{opencodeSettings, piModels} {
+			text, err := os.ReadFile(filepath.Join(w.home, path))
+			loretest.Must(t, err)
+			w.write(path, strings.Replace(string(text), "127.0.0.1", "localhost", 1))
+		}
+		var remote struct{ URL, Key string }
+		w.query(&remote, "start", "--bg")
+		w.query(&remote, "keys", "create")
+		w.keys = append(w.keys, "LORE_BASE_URL="+remote.URL, "LORE_API_KEY="+remote.Key)
+		w.plain, w.troubled = false, true // `lore run` loads a second copy
+		replies := []standin.Reply{a.runs("cat ledger.txt"), says("It adds up.")}
+		if a.program == "opencode" { // it tells the model to go on after compacting
+			replies = append(replies, says("Nothing is left."))
+		}
+
+		turn := w.begin(a, "Audit the ledger.", replies...)
+
+		mustHold(t, "the warning", turn.stderr, "lore: mine/m1 goes direct", "upstreams.allow")
+		if w.model.count().summaries == 0 {
+			t.Error("the agent did not compact, although nothing else would")
+		}
+	})
+}
+
 func TestPluginGoesDirectWhenLoreCannotStart(t *testing.T) {
 	forEach(t, pluginHosts, func(t *testing.T, a agent) {
 		w := withPlugin(t, a)
@@ -99,6 +142,24 @@ func TestPluginGoesDirectOnceLoreIsStopped(t *testing.T) {
 		mustHold(t, "the warning", turn.stderr, "goes direct", "stopped")
 		if !slices.Contains(turn.prompts[0].Tools, "recall") || slices.Contains(turn.last().Tools, "recall") || turn.last().Header.Get("X-Lore-Session-ID") != "" {
 			t.Error("want the first request through Lore, and the last untouched")
+		}
+	})
+}
+
+// Claude's thinking is bound to the prompt as Lore edited it.
+func TestPluginTakesThinkingPastLoresEnd(t *testing.T) {
+	forEach(t, []agent{opencode, pi}, func(t *testing.T, a agent) {
+		w := withPlugin(t, a)
+		w.write(piModels, fmt.Sprintf(`{"providers": {"anthropic": {"baseUrl": %q}}}`, w.upstream))
+		w.write(opencodeSettings, fmt.Sprintf(`{"provider": {"anthropic": {"options": {"baseURL": "%s/v1"}}}}`, w.upstream))
+		w.troubled, w.tolerated = true, "bound to a different conversation"
+
+		stopped := w.begin(a, "Stop it.", a.runs(os.Getenv(binaryVar)+" stop"), says("It is stopped."))
+		w.keys = append(w.keys, "LORE_BIN=absent")
+		missing := w.resume(a, "Go on.", says("I go on."))
+
+		if stopped.last().Dropped == 0 || missing.last().Dropped == 0 {
+			t.Error("the provider left no thinking out, so none was bound to Lore's edits")
 		}
 	})
 }

@@ -32,9 +32,11 @@ type world struct {
 	settings   map[string]string
 	model      *model
 	provider   *standin.Provider
+	upstream   string // the provider's URL
 
-	plain    bool // agents are started by their own names, not by `lore run`
-	troubled bool // Lore is expected to speak up
+	plain     bool   // agents are started by their own names, not by `lore run`
+	troubled  bool   // Lore is expected to speak up
+	tolerated string // a part of the one rejection that is expected, if any
 }
 
 // newWorld returns a world whose provider takes prompts of up to window tokens, or
@@ -49,6 +51,7 @@ func newWorld(t *testing.T, window int) *world {
 	w.provider = standin.New(standin.Options{Window: window, Script: w.model.answer})
 	upstream := httptest.NewServer(w.provider)
 	t.Cleanup(upstream.Close)
+	w.upstream = upstream.URL
 
 	w.keys = []string{"ANTHROPIC_API_KEY=sk-ant-api03-dummy", "OPENAI_API_KEY=sk-dummy", "CODEX_API_KEY=sk-dummy"}
 	w.env = append(slices.Clone(offline),
@@ -70,7 +73,8 @@ func newWorld(t *testing.T, window int) *world {
 
 	t.Cleanup(func() {
 		w.lore("stop")
-		if rejections := w.provider.Rejections(); len(rejections) > 0 {
+		rejections := slices.DeleteFunc(w.provider.Rejections(), func(r string) bool { return w.tolerated != "" && strings.Contains(r, w.tolerated) })
+		if len(rejections) > 0 {
 			t.Errorf("the provider rejected:\n%s", strings.Join(rejections, "\n"))
 		}
 	})

@@ -1,7 +1,14 @@
 // Lore's plugin for OpenCode: it sends model requests through the gateway.
 
 import { isMainThread } from "node:worker_threads";
-import { connect, intercept, shared, unspoken, warn } from "./lore/link.js";
+import {
+	connect,
+	intercept,
+	say,
+	shared,
+	unspoken,
+	warn,
+} from "./lore/link.js";
 
 /**
  * The parts of OpenCode's plugin API that are used here.
@@ -75,6 +82,7 @@ export default async function lore({ directory, client }) {
 		 * @param {{ headers: Record<string, string> }} output
 		 */
 		async "chat.headers"({ agent, model }, output) {
+			say(link.notes, show); // at the start there may be no screen yet
 			const name = `${model.providerID}/${model.id}`;
 			const chore = chores.includes(agent);
 			/** @param {string} why */
@@ -89,7 +97,8 @@ export default async function lore({ directory, client }) {
 			if (!chore) compaction.auto = false;
 			const key = `${chore} ${name}`;
 			if (!marks.has(key)) marks.set(key, choices.push({ link, onDirect }) - 1);
-			output.headers[marker] = String(marks.get(key));
+			// Of two copies of this plugin, the first is the one that holds the live setting.
+			output.headers[marker] ??= String(marks.get(key));
 		},
 	};
 }

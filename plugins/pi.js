@@ -7,6 +7,7 @@ import {
 	connect,
 	intercept,
 	reason,
+	say,
 	shared,
 	unspoken,
 	warn,
@@ -53,14 +54,16 @@ async function follow(model, ctx) {
 	if (!model) return;
 	const session = ctx.sessionManager.getSessionId();
 	const ui = ctx.hasUI ? ctx.ui : undefined;
+	/** @param {string} text */
+	const show = (text) =>
+		ui ? ui.notify(text, "warning") : console.error(text);
 	/** @param {string} why */
 	const onDirect = (why) => {
 		current.routed = undefined;
-		warn(`${model.provider}/${model.id}`, why, (text) =>
-			ui ? ui.notify(text, "warning") : console.error(text),
-		);
+		warn(`${model.provider}/${model.id}`, why, show);
 	};
 	const link = await connect("pi", ctx.cwd);
+	say(link.notes, show);
 	try {
 		await link.reroute(addressOf(model));
 		current.routed = {

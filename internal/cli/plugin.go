@@ -54,12 +54,15 @@ func hasPlugin(_ *cobra.Command, args []string) error {
 func (a *app) servePlugin(ctx context.Context, agent string) error {
 	held, release := context.WithCancel(ctx)
 	defer release()
+	var notes strings.Builder
+	stderr := a.stderr
+	a.stderr = &notes // nobody sees this process's own
 	s, err := a.openSession(held, agent)
-	if err != nil {
+	if a.stderr = stderr; err != nil {
 		return err
 	}
 	spec := s.spec()
-	spec.Env = os.Environ()
+	spec.Env, spec.Notes = os.Environ(), strings.TrimSpace(notes.String())
 	link, err := launch.OpenLink(ctx, s.name, spec)
 	if err != nil {
 		return err

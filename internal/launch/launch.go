@@ -47,6 +47,9 @@ type Spec struct {
 	// cannot be pointed at them is then not started.
 	Local bool
 
+	// Notes are warnings for a plugin to show, when Lore has no terminal of its own.
+	Notes string
+
 	KeepCompaction bool   // leave the agent's auto-compaction on
 	Route          Router // called once for each distinct upstream
 }

@@ -44,6 +44,7 @@ func OpenLink(ctx context.Context, agent string, spec Spec) (*Link, error) {
 		"local":    l.local,
 		"url":      "http://" + listener.Addr().String() + path,
 		"compacts": !spec.KeepCompaction && !hosts[agent].choseCompaction(l.plan),
+		"notes":    spec.Notes,
 		"env":      proxyBypass(l.plan.env.get),
 	})
 	mux.HandleFunc("POST "+path, l.answer)

@@ -14,6 +14,7 @@ import { setTimeout as sleep } from "node:timers/promises";
  * @property {string} url Answers an API root with the gateway's route to it.
  * @property {boolean} compacts The agent need not compact its conversations.
  * @property {string} local The API root of the local models, under `lore run --local`.
+ * @property {string} [notes] What Lore warned of as it started.
  * @property {Record<string, string>} [env] Keeps loopback away from an HTTP proxy.
  */
 
@@ -45,14 +46,16 @@ export class Link {
 	/** Why Lore cannot be used, or "". */
 	failure = "";
 	compacts = false;
+	notes = "";
 	#url = "";
 	/** @type {Map<string, string>} */
 	#routes = new Map();
 
 	/** @param {Greeting} greeting */
-	accept({ url, compacts, env }) {
+	accept({ url, compacts, notes = "", env }) {
 		this.#url = url;
 		this.compacts = compacts;
+		this.notes = notes;
 		Object.assign(process.env, env);
 	}
 
@@ -120,7 +123,8 @@ async function open(agent, folder) {
 function start(agent, folder, link) {
 	const program = process.env.LORE_BIN || "lore";
 	const child = spawn(program, ["plugin", "link", agent, folder], {
-		cwd: homedir(), // Windows would prefer a lore.exe in the project
+		// Windows would prefer a lore.exe in the project.
+		cwd: process.platform === "win32" ? homedir() : undefined,
 		detached: true, // Ctrl-C is for the agent
 		windowsHide: true,
 	});
@@ -178,7 +182,7 @@ export function intercept(choose) {
 		}
 		const headers = new Headers(init.headers);
 		const choice = choose(String(input), headers);
-		if (!choice) return direct(input, init);
+		if (!choice) return sendDirect(direct, input, init);
 		const address = await choice.link
 			.reroute(String(input))
 			.catch((error) => choice.onDirect(reason(error)));
@@ -197,11 +201,42 @@ export function intercept(choose) {
 			await sleep(500);
 		}
 		headers.delete("X-Lore-Session-ID");
-		return direct(input, { ...init, headers });
+		return sendDirect(direct, input, { ...init, headers });
 	};
 	globalThis.fetch = Object.assign(wrapper, direct);
 	return true;
 }
+
+/**
+ * Sends a request as it is. Claude's thinking is valid only after the prompt that it was
+ * written for, so what came through Lore may be refused from now on. The request is then
+ * sent again, with the setting by which the provider leaves that thinking out.
+ * @param {typeof fetch} direct
+ * @param {string | URL} address
+ * @param {RequestInit} init
+ * @returns {Promise<Response>}
+ */
+async function sendDirect(direct, address, init) {
+	const response = await direct(address, init);
+	if (
+		response.status !== 400 ||
+		typeof init.body !== "string" ||
+		endpoint.exec(String(address))?.[2] !== "/messages" ||
+		!(await response.clone().text()).includes("prefix_mismatch_behavior")
+	) {
+		return response;
+	}
+	const body = JSON.parse(init.body);
+	if (!body.thinking || body.thinking.block_binding) return response;
+	body.thinking.block_binding = { prefix_mismatch_behavior: "drop_block" };
+	const headers = new Headers(init.headers);
+	const betas = [headers.get("anthropic-beta"), bindingBeta];
+	headers.set("anthropic-beta", betas.filter(Boolean).join(","));
+	headers.delete("content-length");
+	return direct(address, { ...init, headers, body: JSON.stringify(body) });
+}
+
+const bindingBeta = "thinking-binding-controls-2026-08-01";
 
 /**
  * Reports whether nothing listened, as Node or Bun says it. Only then is it sure that
@@ -230,7 +265,15 @@ export function reason(error) {
  * @param {(text: string) => void} show
  */
 export function warn(model, why, show) {
-	const text = `lore: ${model} goes direct, without Lore's memory: ${why}`;
-	if (!shared.said.has(text)) show(text);
+	say(`lore: ${model} goes direct, without Lore's memory: ${why}`, show);
+}
+
+/**
+ * Shows a text, unless it is empty or has been shown.
+ * @param {string} text
+ * @param {(text: string) => void} show
+ */
+export function say(text, show) {
+	if (text && !shared.said.has(text)) show(text);
 	shared.said.add(text);
 }
