@@ -26,6 +26,7 @@ archives:
       - LICENSE
       - README.md
       - docs/*.md
+      - docs/config.schema.json
       - src: bin/completions/*
         dst: completions
         strip_parent: true

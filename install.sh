@@ -22,6 +22,9 @@ misuse() { fail "$1; see --help" 2; }
 
 has() { command -v "$1" >/dev/null 2>&1; }
 
+# shown SOURCE prints it without a URL's user and password.
+shown() { printf '%s\n' "$1" | sed 's|://[^/]*@|://|'; }
+
 # fetch SOURCE FILE
 fetch() {
 	case $1 in
@@ -93,13 +96,13 @@ main() {
 	trap 'rm -rf "$work"' EXIT
 	trap 'exit 130' INT HUP TERM
 
-	fetch "$archive" "$work/archive" || fail "cannot get $path"
+	fetch "$archive" "$work/archive" || fail "cannot get $(shown "$path")"
 	if [ -z "$wanted" ]; then
 		sums=${path%"$name"}checksums.txt
-		fetch "$sums" "$work/sums" || fail "cannot get $sums; put it beside the archive, or give --sha256"
+		fetch "$sums" "$work/sums" || fail "cannot get $(shown "$sums"); put it beside the archive, or give --sha256"
 		# Without a byte-order mark, carriage returns and the star of sha256sum's binary mode.
 		wanted=$(LC_ALL=C tr -d '\357\273\277\r*' <"$work/sums" | NAME=$name awk '$2 == ENVIRON["NAME"] { print $1; exit }')
-		[ -n "$wanted" ] || fail "$sums does not list $name"
+		[ -n "$wanted" ] || fail "$(shown "$sums") does not list $name"
 	fi
 	wanted=$(printf %s "$wanted" | tr -d '[:space:]' | tr A-F a-f)
 	actual=$(sha256 <"$work/archive")
@@ -111,6 +114,8 @@ main() {
 	*) tar -xzf "$work/archive" -C "$work/files" && program=lore ;;
 	esac || fail "cannot unpack $name"
 	[ -f "$work/files/$program" ] || fail "$name does not hold $program"
+
+	[ ! -d "$prefix/bin/$program" ] || fail "$prefix/bin/$program is a folder; choose another --prefix"
 
 	# It is tried in its own folder, since a temporary one may forbid programs.
 	trial=$prefix/bin/.new-$program
@@ -128,7 +133,10 @@ main() {
 
 	printf 'Installed %s as %s\n' "$version" "$prefix/bin/$program"
 	case :$PATH: in
-	*:"$prefix/bin":*) ;;
+	*:"$prefix/bin":* | *:"$prefix/bin/":*)
+		first=$(command -v "$program") || first=$prefix/bin/$program
+		cmp -s "$first" "$prefix/bin/$program" || printf '%s comes before it on your PATH, so that is the one that runs.\n' "$first"
+		;;
 	*) printf 'Add %s to your PATH.\n' "$prefix/bin" ;;
 	esac
 }

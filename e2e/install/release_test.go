@@ -54,7 +54,9 @@ func TestArchive(t *testing.T) {
 		t.Fatalf("needs `make dist`: %v", err)
 	}
 	u, version := newUser(t), gjson.GetBytes(metadata, "version").Str
-	u.run("sh", checkout(t, "install.sh"), checkout(t, fmt.Sprintf("dist/lore_%s_%s_%s.tar.gz", version, runtime.GOOS, runtime.GOARCH)))
+	archive := checkout(t, fmt.Sprintf("dist/lore_%s_%s_%s.tar.gz", version, runtime.GOOS, runtime.GOARCH))
+	u.run("sh", checkout(t, "install.sh"), archive)
+	u.run("tar", "-tzf", archive, "LICENSE", "docs/settings.md", "docs/config.schema.json")
 
 	lore := filepath.Join(u.home, ".local/bin/lore")
 	if got := u.run(lore, "version"); got != "lore v"+version+"\n" {

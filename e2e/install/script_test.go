@@ -72,13 +72,17 @@ func TestScript(t *testing.T) {
 		script string // of the archive's program, if it is not a working one
 		sums   string // checksums.txt, if there is one
 		args   string // $SUM is the archive's checksum, and $URL serves the home
+		path   string // folders in the home that come first on PATH
 		status int
-		says   string
+		says   string // $END is the end of what it prints
 	}{
 		{name: "a path", sums: "00  other.zip\n$SUM  " + name + "\n", args: name, says: "Installed lore v2.0.0"},
-		{name: "a URL", sums: "$SUM  " + name, args: "$URL/" + name + "?token=1", says: "to your PATH"},
+		{name: "a URL", sums: "$SUM  " + name, args: "$URL/" + name + "?token=hunter2", says: "to your PATH"},
 		{name: "checksums saved on Windows", sums: "\uFEFF$UPPER *" + name + "\r\n", args: "./" + name, says: "Installed"},
 		{name: "a given checksum", args: "--sha256 $UPPER --prefix=~/.local/ " + name, says: "Installed"},
+		{name: "another comes first", path: "go/bin .local/bin", args: "--sha256=$SUM " + name, says: "go/bin/lore comes before it"},
+		{name: "it comes first", path: ".local/bin/ go/bin", args: "--sha256=$SUM " + name, says: ".local/bin/lore\n$END"},
+		{name: "a folder in its place", args: "--sha256=$SUM --prefix src " + name, status: 1, says: "is a folder"},
 		{name: "a wrong checksum", sums: strings.Repeat("0", 64) + "  " + name, args: name, status: 1, says: "nothing was installed"},
 		{name: "no checksums", args: "$URL/" + name, status: 1, says: "give --sha256"},
 		{name: "not listed", sums: "$SUM  x" + name, args: name, status: 1, says: "does not list"},
@@ -95,15 +99,22 @@ func TestScript(t *testing.T) {
 			server := httptest.NewServer(http.FileServer(http.Dir(u.home)))
 			defer server.Close()
 			sum := u.archive(name, c.script+"\necho lore v2.0.0")
-			fill := strings.NewReplacer("$SUM", sum, "$UPPER", strings.ToUpper(sum), "$URL", server.URL).Replace
+			fill := strings.NewReplacer("$SUM", sum, "$UPPER", strings.ToUpper(sum), "$URL", strings.Replace(server.URL, "://", "://jo:hunter2@", 1)).Replace
+			loretest.Must(t, os.WriteFile(filepath.Join(loretest.Folder(t, u.home, "go/bin"), "lore"), []byte("#!/bin/sh\n"), 0o700))
+			loretest.Folder(t, u.home, "src/bin/lore")
+			var path string
+			for dir := range strings.FieldsSeq(c.path) {
+				path += u.home + "/" + dir + ":"
+			}
+			u.env = append(u.env, "PATH="+path+os.Getenv("PATH"))
 			if c.sums != "" {
 				loretest.WriteFile(t, filepath.Join(u.home, "checksums.txt"), fill(c.sums))
 			}
 
 			status, out := u.try("sh", append([]string{script}, strings.Fields(fill(c.args))...)...)
 
-			if status != c.status || !strings.Contains(out, c.says) {
-				t.Errorf("want the status %d and %q, got %d:\n%s", c.status, c.says, status, out)
+			if status != c.status || !strings.Contains(out+"$END", c.says) || strings.Contains(out, "hunter2") {
+				t.Errorf("want the status %d and %q, with no password, got %d:\n%s", c.status, c.says, status, out)
 			}
 			want := "lore v2.0.0\n"
 			if c.status != 0 {
