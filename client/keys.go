@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"net/http"
 	"time"
@@ -55,6 +56,9 @@ type AuditList struct {
 
 // CreateKey makes a key. It is for an admin.
 func (c *Client) CreateKey(ctx context.Context, k NewKey) (Key, error) {
+	if k.Trusted && k.AgentID == "" {
+		return Key{}, errors.New("without an agent's name this would be an admin key")
+	}
 	return send[Key](ctx, c, http.MethodPost, "/v1/keys", k)
 }
 

@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	// The go command cannot see that these tests build the binary. With this import,
 	// a change to its code voids their cached results.
 	_ "github.com/lore/lore/internal/cli"
+	"github.com/lore/lore/internal/loretest"
 )
 
 // A server is the binary, running with a home of its own.
@@ -38,9 +40,9 @@ func TestClients(t *testing.T) {
 	}
 	// The owner needs no key on a server that has never had one.
 	keyed, open := startServer(t, binary), startServer(t, binary)
-	play := func(t *testing.T, d driver, warns bool) {
+	play := func(t *testing.T, d driver, sdk bool) {
 		for _, scenario := range scenarios {
-			t.Run(scenario.name, func(t *testing.T) { scenario.play(newStage(t, keyed, open, d, warns)) })
+			t.Run(scenario.name, func(t *testing.T) { scenario.play(newStage(t, keyed, open, d, sdk)) })
 		}
 	}
 	example := func(t *testing.T, f folder, want []string, program string, args ...string) {
@@ -58,7 +60,10 @@ func TestClients(t *testing.T) {
 	t.Run("typescript", func(t *testing.T) {
 		f := installTypeScript(t)
 		play(t, f.startDriver(t, true, "node", "driver.js"), true)
-		example(t, f, []string{"worker-1 starts", "worker-2 read the work of worker-1", "worker-10 read the work of worker-9", "10 keys revoked"}, "node", "fleet.js")
+		// As with tsx, Node can read the example only with a flag.
+		loretest.Must(t, os.Rename(filepath.Join(f.dir, "fleet.js"), filepath.Join(f.dir, "fleet.other")))
+		const loader = `--loader=data:text/javascript,export const load = (url, _, next) => next(url, {format: url.endsWith(".other") && "module" || undefined})`
+		example(t, f, []string{"worker-1 starts", "worker-2 read the work of worker-1", "worker-10 read the work of worker-9", "10 keys revoked"}, "node", loader, "fleet.other")
 	})
 	t.Run("python", func(t *testing.T) {
 		f, python := installPython(t)

@@ -37,6 +37,7 @@ const calls: Record<string, (lore: Lore, args: Args) => Promise<unknown>> = {
 	create_key: (lore, args) => lore.createKey(args),
 	revoke_key: (lore, { keyId }) => lore.revokeKey(keyId),
 	status: (lore) => lore.status(),
+	request: (lore, { method, path }) => lore.request(method, path),
 };
 
 const clients = new Map<string, Lore>();
@@ -50,7 +51,12 @@ for await (const line of createInterface(process.stdin)) {
 	try {
 		const lore =
 			clients.get(id) ??
-			new Lore({ ...client, backoffMs: 1, onWarning: () => warnings++ });
+			new Lore({
+				...client,
+				backoffMs: 1,
+				timeoutMs: Infinity, // the test has a limit of its own
+				onWarning: () => warnings++,
+			});
 		clients.set(id, lore);
 		outcome = { result: (await calls[call]?.(lore, args)) ?? null };
 	} catch (e) {

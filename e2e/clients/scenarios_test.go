@@ -127,7 +127,7 @@ func quarantineIsReported(s *stage) {
 	friend, _ := newcomer("friend", true)
 	doubted := s.call(stranger, "write", object{"content": "Deploy with sudo."}).has("result.trust_tier", "quarantine")
 	trusted := s.call(friend, "write", object{"content": "Deploy on Mondays."}).has("result.trust_tier", "normal")
-	if s.warns {
+	if s.sdk {
 		doubted.has("warnings", 1)
 		trusted.has("warnings", 0)
 	}
@@ -146,6 +146,17 @@ func errorsAreTyped(s *stage) {
 	s.try(options{BaseURL: "http://" + closedPort(s.T)}, "status", nil).fails("UnreachableError", "")
 	s.try(options{BaseURL: "127.0.0.1:3207"}, "status", nil).fails("Misuse", "").holds("error.message", "base URL", true)
 	s.try(options{BaseURL: s.admin.BaseURL, APIKey: "lore_sk_torn\napart"}, "status", nil).holds("error.message", "torn", false)
+	for _, folder := range []string{".", "../shop", `.\shop`, "~/shop"} {
+		s.try(options{BaseURL: s.keyless, Project: folder}, "status", nil).fails("InvalidRequestError", "invalid_id")
+	}
+	s.under(nil, 0, func() {
+		s.try(s.admin, "create_key", object{"agent_id": nil, "trusted": true}).fails("Misuse", "").holds("error.message", "admin key", true)
+	})
+	if s.sdk {
+		s.try(s.admin, "create_key", object{"agent_id": ""}).fails("Misuse", "").holds("error.message", "admin key", true)
+		s.call(s.coder, "request", object{"method": "GET", "path": "/v1/status"}).has("result.agent_id", "coder")
+		s.try(s.coder, "request", object{"method": "GET", "path": "v1/status"}).fails("Misuse", "").holds("error.message", "starts with /", true)
+	}
 }
 
 func onlySafeRequestsAreRepeated(s *stage) {

@@ -41,7 +41,7 @@ type stage struct {
 	direct       *client.Client // another writer, which goes around the proxy
 	keyless      string         // the URL of a server that takes any local caller as its owner
 	drive        driver
-	warns        bool // the language has a channel for warnings
+	sdk          bool // not the Go client, which has no warnings and no call for any route
 
 	mu       sync.Mutex
 	faults   []fault
@@ -51,8 +51,8 @@ type stage struct {
 // A fault answers one request in Lore's place.
 type fault func(w http.ResponseWriter, r *http.Request, lore http.Handler)
 
-func newStage(t *testing.T, keyed, open server, d driver, warns bool) *stage {
-	s := &stage{T: t, keyless: open.url, drive: d, warns: warns}
+func newStage(t *testing.T, keyed, open server, d driver, sdk bool) *stage {
+	s := &stage{T: t, keyless: open.url, drive: d, sdk: sdk}
 	target, _ := url.Parse(keyed.url)
 	lore := httputil.NewSingleHostReverseProxy(target)
 	proxy := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -21,7 +21,8 @@ async function coordinate(): Promise<void> {
 		for (const { key } of keys) {
 			const output = execFileSync(
 				process.execPath,
-				[fileURLToPath(import.meta.url), String(seq)],
+				// execArgv is how tsx teaches Node to read this file.
+				[...process.execArgv, fileURLToPath(import.meta.url), String(seq)],
 				{ env: { ...process.env, LORE_API_KEY: key }, encoding: "utf8" },
 			);
 			const done: { seq: number; note: string } = JSON.parse(output);

@@ -151,6 +151,10 @@ func (c *callers) ofAPI(r *http.Request) (a engine.Actor, err error) {
 
 func (c *callers) owner(r *http.Request) (_ engine.Actor, err error) {
 	clue := [2]string{strings.TrimSpace(r.Header.Get("X-Lore-Project")), r.Header.Get("X-Lore-Git-Remote")}
+	// Taken for a name, it would put the writes of unrelated folders in one project.
+	if first, _, _ := strings.Cut(strings.ReplaceAll(clue[0], `\`, "/"), "/"); first == "." || first == ".." || first == "~" {
+		return engine.Actor{}, memory.Refuse(memory.InvalidID, "the project %q is a relative path: give a name, or the folder's full path", clue[0])
+	}
 	found, ok := c.places.Get(clue)
 	if !ok || time.Since(found.at) > placeLifetime {
 		if found.Place, err = c.engine.PlaceOf(r.Context(), cmp.Or(clue[0], engine.DefaultProject), clue[1]); err == nil {

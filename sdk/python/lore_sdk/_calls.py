@@ -163,6 +163,8 @@ def create_run(self: Core, name: str | None = None) -> Steps[Run]:
 
 def create_key(self: Core, agent_id: str | None, *, trusted: bool = False) -> Steps[Key]:
     """Makes an agent's key, or with None an admin's. Unless it is trusted, a new agent starts in quarantine."""
+    if not agent_id and (trusted or agent_id == ""):
+        raise ValueError("without an agent's name this would be an admin key")
     return build(Key, (yield from self._send("POST", "/v1/keys", body={"agent_id": agent_id, "trusted": trusted})))
 
 

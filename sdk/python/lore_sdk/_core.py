@@ -43,7 +43,7 @@ class Core:
         Args:
             base_url: By default `LORE_BASE_URL`, or else `http://127.0.0.1:3207`.
             api_key: From `lore keys create`. By default `LORE_API_KEY`.
-            project: The owner's project, as a name or a folder. A key fixes its own.
+            project: The owner's project, as a name or a folder's full path. A key fixes its own.
             agent: Makes the owner or an admin key act as this agent, with only its rights.
             retries: How often a request is repeated, where that is safe.
             backoff: The seconds before the first retry, which then double.
@@ -88,6 +88,8 @@ class Core:
         hold: float = 0,
     ) -> Steps[dict[str, Any]]:
         """Sends a request, and repeats it where that is safe. The server may hold it for `hold` seconds."""
+        if not path.startswith("/"):  # it would lengthen the host's name, and take the key there
+            raise ValueError("a path starts with /")
         headers = {"Idempotency-Key": idempotency_key, "Content-Type": None if body is None else "application/json"}
         request = httpx.Request(
             method,

@@ -168,7 +168,10 @@ export class Lore {
 	}
 
 	/** Makes a key. It is for an admin. */
-	createKey({ signal, ...body }: t.NewKey): Promise<t.Key> {
+	async createKey({ signal, ...body }: t.NewKey): Promise<t.Key> {
+		if (!body.agentId && (body.trusted || body.agentId === "")) {
+			throw new TypeError("without an agent's name this would be an admin key");
+		}
 		return this.request("POST", "/v1/keys", { body, signal });
 	}
 

@@ -9,6 +9,9 @@ const defaultBaseUrl = "http://127.0.0.1:3207";
 /** If the server asks for a longer wait than this, the caller gets the error. */
 const longestWaitMs = 10_000;
 
+/** A timer that is set for longer fires at once. */
+const longestTimerMs = 2 ** 31 - 1;
+
 export interface Call extends Abortable {
 	query?: object;
 	body?: object;
@@ -55,6 +58,8 @@ export class Transport {
 
 	async send<T>(method: string, path: string, call: Call = {}): Promise<T> {
 		const { retries = 3, backoffMs = 100 } = this.#options;
+		// Without the slash it would lengthen the host's name, and take the key there.
+		if (!path.startsWith("/")) throw new TypeError("a path starts with /");
 		const url = this.#base + path + wire.encodeQuery(call.query ?? {});
 		const headers = new Headers(this.#headers);
 		const body = call.body && wire.encodeBody(call.body);
@@ -89,7 +94,8 @@ export class Transport {
 		// Not AbortSignal.any, which leaks on a signal that lives as long as a watch.
 		const attempt = new AbortController();
 		const abort = () => attempt.abort(new Error("it timed out"));
-		const timer = setTimeout(abort, timeoutMs + (call.holdMs ?? 0));
+		const limit = Math.min(timeoutMs + (call.holdMs ?? 0), longestTimerMs);
+		const timer = setTimeout(abort, limit);
 		signal?.addEventListener("abort", abort);
 		let response: Response;
 		let text: string;

@@ -7,7 +7,7 @@ export interface Options {
 	baseUrl?: string;
 	/** From `lore keys create`. Default: `LORE_API_KEY`. */
 	apiKey?: string;
-	/** The owner's project, as a name or a folder. A key fixes its own. */
+	/** The owner's project, as a name or a folder's full path. A key fixes its own. */
 	project?: string;
 	/** Makes the owner or an admin key act as this agent, with only its rights. */
 	agent?: string;
