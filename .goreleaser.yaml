@@ -27,6 +27,7 @@ archives:
       - README.md
       - docs/*.md
       - docs/*.png
+      - docs/config.schema.json
       - src: bin/completions/*
         dst: completions
         strip_parent: true
