@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 	"time"
@@ -80,6 +81,19 @@ func (e *Event) Plain() string {
 	if e.Kind != ToolCall || !strings.HasPrefix(e.Text, "{") || !json.Valid([]byte(e.Text)) {
 		return e.Text
 	}
+	return argumentLines(e.Text)
+}
+
+// PlainStart is Plain for an event that holds only the start of its text.
+func (e *Event) PlainStart() string {
+	if e.Kind != ToolCall || !strings.HasPrefix(e.Text, `{"`) {
+		return e.Text
+	}
+	// This ends a string that was cut, even after a backslash. gjson needs no closing brackets.
+	return cmp.Or(strings.TrimSpace(argumentLines(e.Text+` "`)), e.Text)
+}
+
+func argumentLines(arguments string) string {
 	var lines []string
 	var walk func(name string, v gjson.Result)
 	walk = func(name string, v gjson.Result) {
@@ -91,7 +105,7 @@ func (e *Event) Plain() string {
 			walk(name+"."+key.String(), member)
 		}
 	}
-	walk("", gjson.Parse(e.Text))
+	walk("", gjson.Parse(arguments))
 	return strings.Join(lines, "\n")
 }
 

@@ -61,6 +61,14 @@ type excerpt struct {
 	Clipped bool
 }
 
+// Plain returns what can be shown of it.
+func (e *excerpt) Plain() string {
+	if e.Clipped {
+		return e.PlainStart()
+	}
+	return e.Event.Plain()
+}
+
 // conversation shows a run from its start, after ?after=SEQ, or up to ?before=SEQ, which
 // may be "end".
 func (v *visit) conversation() error {

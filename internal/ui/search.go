@@ -24,6 +24,11 @@ type result struct {
 	Spans []span
 }
 
+// FromTool reports whether it is a tool's call or output, which reads best as code.
+func (r result) FromTool() bool {
+	return r.Kind == "event" && (strings.HasSuffix(r.Source, " call") || strings.HasSuffix(r.Source, " output"))
+}
+
 // Link returns the page that has the whole of it. What has none is searched for by its id.
 func (r result) Link() string {
 	prefix, id := memory.SplitID(r.ID)
