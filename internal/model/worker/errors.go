@@ -38,6 +38,9 @@ var (
 	aboutPrompt  = regexp.MustCompile(`(?i)too long|context[ _](length|window|size)|content[ _](policy|filter)|invalid_prompt|flagged`)
 )
 
+// outOfMoney matches the codes of an empty account or a spend limit, which come with a rate limit's 429.
+var outOfMoney = regexp.MustCompile(`insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)`)
+
 // StatusError is a provider's refusal or failure. Message is clipped and holds no key.
 type StatusError struct {
 	Status  int
@@ -65,10 +68,10 @@ func retryableStatus(status int) bool {
 		status == http.StatusTooManyRequests || status >= 500
 }
 
-func classify(status int, code, message string) fault {
-	words := code + " " + message
+func classify(status int, codes, message string) fault {
+	words := codes + " " + message
 	switch {
-	case code == "insufficient_quota": // OpenAI's 429 for an empty account
+	case outOfMoney.MatchString(codes):
 		return ofSettings
 	case retryableStatus(status):
 		return passing

@@ -131,10 +131,11 @@ func (l *link) refusal(status int, header http.Header, body []byte) *StatusError
 	if status/100 == 3 {
 		message = "a redirect, which is not followed; set the upstream to its target"
 	}
+	codes := detail.Get("code").Str + " " + detail.Get("type").Str + " " + detail.Get("details.error_code").Str
 	e := &StatusError{
 		Status:  status,
 		Message: l.quote(message),
-		fault:   classify(status, cmp.Or(detail.Get("code").Str, detail.Get("type").Str), message),
+		fault:   classify(status, codes, message),
 		noRetry: header.Get("X-Should-Retry") == "false",
 		wait:    retryAfter(header),
 	}

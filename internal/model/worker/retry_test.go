@@ -29,7 +29,6 @@ func TestFailures(t *testing.T) {
 		"413":               {failure(413, "Big."), 1, true, false},
 		"429":               {failure(429, "Slow down."), 3, false, false},
 		"429, for long":     {failure(429, "Slow down.", "Retry-After", "1e99"), 1, false, true},
-		"429, no credit":    {standin.Reply{Status: 429, Body: `{"error":{"code":"insufficient_quota"}}`}, 1, false, true},
 		"500, no retry":     {failure(500, "Oops.", "X-Should-Retry", "false"), 1, false, false},
 		"529":               {failure(529, "Overloaded.", "Retry-After", "NaN"), 3, false, false},
 	} {
@@ -42,6 +41,24 @@ func TestFailures(t *testing.T) {
 			w.equal("condemns, pauses", []bool{errors.Is(err, worker.ErrPrompt), w.Health() != nil}, []bool{c.condemns, c.pauses})
 			w.equal("sent", w.sent(), c.attempts)
 			w.equal("purse", w.purse.costs, make([]float64, c.attempts))
+		})
+	}
+}
+
+func TestAnAccountThatCannotPayIsNotAskedAgain(t *testing.T) {
+	for name, detail := range map[string]string{
+		"no quota":     `{"code":"insufficient_quota"}`,
+		"a new code":   `{"type":"insufficient_quota","code":"other"}`,
+		"no credit":    `{"code":"credit_balance_exhausted"}`,
+		"spend limit":  `{"code":"project_spend_limit_exceeded"}`,
+		"usage limit":  `{"code":"organization_usage_limit_exceeded"}`,
+		"a tier's cap": `{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}`,
+	} {
+		run(t, name, claude, func(w *world) {
+			w.always(standin.Reply{Status: 429, Body: `{"error":` + detail + `}`})
+			w.equal("condemns", errors.Is(w.ask(), worker.ErrPrompt), false)
+			w.is(w.ask(), worker.ErrPaused)
+			w.equal("purse", w.purse.costs, []float64{0})
 		})
 	}
 }
