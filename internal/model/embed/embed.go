@@ -121,7 +121,7 @@ func (e *Embedder) Passages(ctx context.Context, texts ...string) ([][]float32, 
 	}
 	// It is the texts' fault only if the endpoint takes another.
 	if _, err := e.prefixed(ctx, e.spec.PassagePrefix, "text"); err != nil {
-		return nil, errors.New(err.Error())
+		return nil, err
 	}
 	vectors = make([][]float32, len(texts))
 	for i, text := range texts {

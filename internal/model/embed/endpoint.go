@@ -2,6 +2,7 @@ package embed
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -71,17 +72,29 @@ func (e endpoint) post(ctx context.Context, texts []string) ([][]float32, error)
 }
 
 func (e endpoint) failure(response *http.Response, body []byte) error {
-	cause := gjson.GetBytes(body, "error.message").Str + gjson.GetBytes(body, "error").Str
+	field := func(path string) string { return gjson.GetBytes(body, path).Str }
+	cause := cmp.Or(field("error.message"), field("error"), field("message"))
 	if e.Key != "" {
 		cause = strings.ReplaceAll(cause, e.Key, "the key")
 	}
-	err := fmt.Errorf("%s %.200q", response.Status, cause)
+	err := statusError{response.Status, fmt.Sprintf("%.200q", cause)}
 	// llama-server answers 500 to a text that is longer than its batch.
-	if code := response.StatusCode; code == http.StatusBadRequest || code == http.StatusRequestEntityTooLarge || strings.Contains(cause, "too large") {
+	if slices.Contains(refusals, response.StatusCode) || strings.Contains(cause, "too large") {
 		return fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	return err
 }
+
+// refusals are the statuses that blame a text. Text Embeddings Inference answers 422 to
+// one that it cannot tokenise.
+var refusals = []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
+
+type statusError struct{ status, cause string }
+
+func (e statusError) Error() string { return e.status + " " + e.cause }
+
+// Echoed keeps the cause, which may quote a text or part of the key, out of the log.
+func (e statusError) Echoed() string { return e.cause }
 
 // vectorsIn goes by each vector's index, since the order of the list is not promised.
 func vectorsIn(body []byte, n int) ([][]float32, error) {

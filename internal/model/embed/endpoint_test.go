@@ -4,10 +4,12 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/lore/lore/internal/logs"
 	"github.com/lore/lore/internal/model/embed"
 	"github.com/lore/lore/internal/model/modeltest"
 )
@@ -63,15 +65,35 @@ func TestABadReplyIsAnErrorThatKeepsTheKey(t *testing.T) {
 }
 
 func TestARefusedTextHoldsUpNoOther(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "huge") {
-			http.Error(w, `{"error": {"message": "input is too large to process"}}`, http.StatusInternalServerError)
-		} else {
-			io.WriteString(w, `{"data": [{"embedding": [1]}]}`)
+	for status, refusal := range map[int]string{
+		500: `{"error": {"message": "input is too large to process"}}`,
+		422: `{"message": "Tokenizer error", "code": 422, "type": "Tokenizer"}`,
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "huge") {
+				http.Error(w, refusal, status)
+			} else {
+				io.WriteString(w, `{"data": [{"embedding": [1]}]}`)
+			}
+		}))
+		vectors, err := open(t, embed.Spec{URL: server.URL}).Passages(t.Context(), "huge", "small")
+		if server.Close(); err != nil || vectors[0] != nil || vectors[1] == nil {
+			t.Errorf("after a %d: got %v, %v", status, vectors, err)
 		}
-	}))
-	defer server.Close()
-	if vectors, err := open(t, embed.Spec{URL: server.URL}).Passages(t.Context(), "huge", "small"); err != nil || vectors[0] != nil || vectors[1] == nil {
-		t.Errorf("got %v, %v", vectors, err)
+	}
+}
+
+func TestTheEndpointsWordsStayOutOfTheLog(t *testing.T) {
+	for _, status := range []int{400, 503} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, `{"message": "cannot embed \"my diary\""}`, status)
+		}))
+		_, err := open(t, embed.Spec{URL: server.URL}).Passages(t.Context(), "my diary")
+		server.Close()
+		var console strings.Builder
+		logs.New(filepath.Join(t.TempDir(), "lore.log"), &console).Warn("embedding", "error", err)
+		if logged := console.String(); !strings.Contains(err.Error(), "my diary") || strings.Contains(logged, "diary") || !strings.Contains(logged, http.StatusText(status)) {
+			t.Errorf("%v is logged as %s", err, logged)
+		}
 	}
 }
