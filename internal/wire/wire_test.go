@@ -213,6 +213,22 @@ func TestChatCallsThatShareAnIndex(t *testing.T) {
 	}
 }
 
+func TestAStreamedCompactionIsReplayedWhole(t *testing.T) {
+	assembler := anthropic.Protocol{}.Assemble()
+	for _, data := range []string{
+		`{"type":"content_block_start","index":0,"content_block":{"type":"compaction","content":null,"encrypted_content":null}}`,
+		`{"type":"content_block_delta","index":0,"delta":{"type":"compaction_delta","content":"So far.","encrypted_content":"opaque"}}`,
+	} {
+		assembler.Add(wire.NewEvent("", data))
+	}
+	response, _ := assembler.Response()
+	reply, _ := anthropic.Protocol{}.Reply(response)
+	want := []string{`{"role":"assistant","content":[{"type":"compaction","content":"So far.","encrypted_content":"opaque"}]}`}
+	if diff := cmp.Diff(want, reply.Messages); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	long := func(limit, sent, output int) wire.Refusal {
 		return wire.Refusal{TooLong: true, Limit: limit, Sent: sent, Output: output}

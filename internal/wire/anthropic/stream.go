@@ -48,6 +48,10 @@ func (a *assembler) Add(e wire.Event) wire.Progress {
 			a.texts.Add(blockField{i, name}, delta.Get(name).Str)
 		} else if citation := delta.Get("citation"); started && citation.Exists() {
 			a.blocks[i] = wire.Set(a.blocks[i], "citations", wire.Push(gjson.Get(a.blocks[i], "citations"), citation.Raw))
+		} else if started && delta.Get("type").Str == "compaction_delta" { // whole values, not pieces
+			for _, name := range []string{"content", "encrypted_content"} {
+				a.blocks[i] = wire.Copy(a.blocks[i], name, delta.Raw, name)
+			}
 		}
 	case "message_delta":
 		for name, value := range data.Get("usage").ForEach {
