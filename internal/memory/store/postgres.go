@@ -26,6 +26,8 @@ var (
 	sessionSettings = []string{
 		"search_path = lore",
 		"client_encoding = UTF8",
+		"bytea_output = hex",     // as decode reads it
+		"extra_float_digits = 1", // no float is rounded
 		"row_security = on",
 		"tcp_user_timeout = '10s'",
 	}

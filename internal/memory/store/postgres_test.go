@@ -99,6 +99,24 @@ func TestADatabaseThatIsNotFitIsRefused(t *testing.T) {
 	}
 }
 
+func TestTheServersOutputFormatsChangeNoValue(t *testing.T) {
+	url := servertest.Database(t)
+	ask(t, url, `DO $$ BEGIN
+		EXECUTE format('ALTER DATABASE %1$I SET bytea_output = escape; ALTER DATABASE %1$I SET extra_float_digits = -14', current_database());
+	END $$`)
+	s, bill := openPostgres(t, url), memory.Bill{ID: "bill", ProjectID: project, Time: time.Now(), Purpose: memory.ForWarmth, Cost: 0.125}
+	must(t, s.Write(t.Context(), project, func(ctx context.Context, tx *store.Tx) error {
+		return errors.Join(populate(ctx, tx), tx.AddBill(ctx, bill))
+	}))
+	probe := embedAll(t, s)
+	if vectors, err := s.FactVectors(t.Context(), project, probe.Model, []memory.Fact{{ID: "open"}}); err != nil || !slices.Equal(vectors["open"], probe.Vector) {
+		t.Errorf("vectors %v: %v", vectors, err)
+	}
+	if spent, err := s.Spent(t.Context(), bill.Purpose, bill.Time); err != nil || spent.Cost != bill.Cost {
+		t.Errorf("spent %v: %v", spent.Cost, err)
+	}
+}
+
 func TestThePasswordIsNeverShown(t *testing.T) {
 	u, err := url.Parse(servertest.Database(t))
 	must(t, err)
