@@ -75,7 +75,7 @@ func TestEverySettingIsListedWithItsDefault(t *testing.T) {
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob("*.md")
-	for _, page := range append(pages, "../README.md") {
+	for _, page := range append(pages, "../README.md", "../SECURITY.md") {
 		for _, link := range regexp.MustCompile(`\]\(([^):#]+)(?:#([^)]+))?\)`).FindAllStringSubmatch(read(t, page), -1) {
 			target := strings.ToLower(read(t, filepath.Join(filepath.Dir(page), link[1])))
 			if target = strings.NewReplacer("`", "", ",", "", ".", "").Replace(target); !strings.Contains(target, "# "+strings.ReplaceAll(link[2], "-", " ")) && link[2] != "" {
