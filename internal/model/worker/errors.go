@@ -34,12 +34,13 @@ const (
 
 // Providers report these two with the same statuses as other failures.
 var (
-	aboutAccount = regexp.MustCompile(`(?i)credit balance|insufficient_quota|billing_|usage limits|api[ _]key|data retention|model_not_found|not a valid model`)
+	aboutAccount = regexp.MustCompile(`(?i)credit balance|insufficient_quota|organization has been disabled|billing_|usage limits|api[ _]key|data retention|model_not_found|not a valid model`)
 	aboutPrompt  = regexp.MustCompile(`(?i)too long|context[ _](length|window|size)|content[ _](policy|filter)|invalid_prompt|flagged`)
 )
 
-// outOfMoney matches the codes of an empty account or a spend limit, which come with a rate limit's 429.
-var outOfMoney = regexp.MustCompile(`insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)`)
+// accountCode matches the codes of an account that is empty, at its spend limit or shut out. They come
+// with a rate limit's 429 or a bad prompt's 400.
+var accountCode = regexp.MustCompile(`insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)|organization_on_hold|key_creator_not_member|cmek_key_(disabled|network_blocked)`)
 
 // StatusError is a provider's refusal or failure. Message is clipped and holds no key.
 type StatusError struct {
@@ -71,7 +72,7 @@ func retryableStatus(status int) bool {
 func classify(status int, codes, message string) fault {
 	words := codes + " " + message
 	switch {
-	case outOfMoney.MatchString(codes):
+	case accountCode.MatchString(codes):
 		return ofSettings
 	case retryableStatus(status):
 		return passing

@@ -21,6 +21,7 @@ func TestFailures(t *testing.T) {
 	}{
 		"400":               {failure(400, "Bad."), 1, true, false},
 		"400, no credit":    {failure(400, "Your credit balance is too low."), 1, false, true},
+		"400, disabled":     {failure(400, "This organization has been disabled."), 1, false, true},
 		"400, should retry": {failure(400, "Bad.", "X-Should-Retry", "true"), 1, false, false},
 		"401":               {failure(401, "Who?"), 1, false, true},
 		"403":               {failure(403, "No."), 1, false, true},
@@ -59,6 +60,17 @@ func TestAnAccountThatCannotPayIsNotAskedAgain(t *testing.T) {
 			w.equal("condemns", errors.Is(w.ask(), worker.ErrPrompt), false)
 			w.is(w.ask(), worker.ErrPaused)
 			w.equal("purse", w.purse.costs, []float64{0})
+		})
+	}
+}
+
+func TestAnAccountThatIsShutOutCondemnsNoPrompt(t *testing.T) {
+	for _, code := range []string{"organization_on_hold", "claude_code_key_creator_not_member", "cmek_key_disabled", "cmek_key_network_blocked"} {
+		run(t, code, claude, func(w *world) {
+			w.always(standin.Reply{Status: 400, Body: `{"error":{"type":"invalid_request_error","message":"No.","details":{"error_code":"` + code + `"}}}`})
+			result := w.collect(w.submit(pair))["a"]
+			w.equal("failed, condemns", []bool{result.Err != nil, errors.Is(result.Err, worker.ErrPrompt)}, []bool{true, false})
+			w.is(w.ask(), worker.ErrPaused)
 		})
 	}
 }
