@@ -87,11 +87,15 @@ func (s *Server) pass(ctx context.Context, now bool) {
 }
 
 // flush stores and processes all that the server has seen so far, unless the
-// store is stuck.
+// store is stuck or the time runs out.
 func (s *Server) flush(ctx context.Context) {
 	if s.Engine.Stalled() {
 		return
 	}
+	// Not a deadline: work that a long backlog outlasts is called off, and has not failed.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer time.AfterFunc(s.flushTime, cancel).Stop()
 	select {
 	case <-s.Engine.Settled():
 		s.Engine.Health.Report("extraction", s.Engine.Extract(ctx))

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -37,9 +36,7 @@ func (s *Server) routes() http.Handler {
 	control := http.NewServeMux()
 	control.HandleFunc("GET "+statusRoute, s.status)
 	control.HandleFunc("POST "+flushRoute, func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), flushTime)
-		defer cancel()
-		s.flush(ctx)
+		s.flush(r.Context())
 		s.status(w, r)
 	})
 	control.HandleFunc("GET "+attachRoute, s.attach)

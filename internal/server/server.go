@@ -61,6 +61,7 @@ type Server struct {
 	callers     *callers
 	activity    activity
 	traffic     traffic
+	flushTime   time.Duration
 	unregister  func()
 
 	stop     context.CancelFunc
@@ -70,7 +71,7 @@ type Server struct {
 // Listen opens the memory and the port. Connections wait until Serve is called.
 func Listen(ctx context.Context, options Options) (_ *Server, err error) {
 	options.Drain = cmp.Or(options.Drain, DefaultDrain)
-	s, scheme := &Server{options: options, traffic: traffic{since: time.Now()}}, "http://"
+	s, scheme := &Server{options: options, flushTime: flushTime, traffic: traffic{since: time.Now()}}, "http://"
 	if options.CertFile != "" {
 		s.certificate, scheme = &certificate{files: [2]string{options.CertFile, options.KeyFile}}, "https://"
 		if _, err := s.certificate.current(); err != nil {
@@ -145,9 +146,7 @@ func (s *Server) Serve(ctx context.Context) error {
 			web.Close()
 		}
 		s.Gateway.Close()
-		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTime)
-		defer cancel()
-		s.flush(last)
+		s.flush(context.WithoutCancel(ctx))
 	})
 	var err error
 	if s.certificate == nil {

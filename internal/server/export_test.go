@@ -1,0 +1,5 @@
+package server
+
+import "time"
+
+func (s *Server) SetFlushTime(d time.Duration) { s.flushTime = d }
