@@ -25,6 +25,7 @@ archives:
     files:
       - LICENSE
       - README.md
+      - SECURITY.md
       - docs/*.md
       - docs/*.png
       - docs/config.schema.json

@@ -47,7 +47,7 @@ func TestEveryActionWorksWithoutJavaScript(t *testing.T) {
 
 	// Conversations
 	b.sees("From the client", "1 cut").follow("Start").follow("Find every caller", "Sub-agent").sees("Find every caller of charge.").follow("Main thread")
-	b.follow("Request", "cut to fit").sees("Why the cache missed", "older messages", "Always use pnpm here.").follow("Show in the conversation")
+	b.follow("Request", "cut to fit").sees("Why the cache missed", "become short notes", "Always use pnpm here.").follow("Show in the conversation")
 	b.follow("Conversations").follow("Why does the checkout").press(b.find(".noted summary", "Observation"))
 	before := len(must(l.Engine.Observations(t.Context(), l.Owner(l.Dir), 0)))
 	b.follow("Open this observation").follow("Delete…").follow("Delete this observation").sees("Erased.")

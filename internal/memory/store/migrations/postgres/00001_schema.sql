@@ -232,7 +232,8 @@ CREATE UNIQUE INDEX facts_one_live_version ON facts (id, project_id, worktree) W
 CREATE UNIQUE INDEX facts_one_live_key ON facts (
     project_id, key, scopes, trust, (CASE WHEN trust = 'normal' THEN '' ELSE agent END), (CASE WHEN worktree = '' THEN '' ELSE worktree || id END)
 ) WHERE status = 'live';
-CREATE INDEX facts_by_revision ON facts (project_id, revision);
+-- A list that is filtered by the last two columns need not read the rows that it skips.
+CREATE INDEX facts_by_revision ON facts (project_id, revision, category, status);
 CREATE INDEX facts_by_mention ON facts (project_id, rule, last_seq, num) WHERE status = 'live';
 CREATE INDEX facts_by_dir ON facts (project_id, dir) WHERE status = 'live' AND dir <> '';
 CREATE INDEX facts_pending ON facts (project_id, revision) WHERE status = 'live' AND review = 'pending';
