@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/google/uuid"
@@ -68,8 +67,8 @@ type FileChanges struct {
 // ErrStaleBase means that another merge of the file came first. Read it again.
 var ErrStaleBase = errors.New("another process is syncing the file")
 
-// MergeFile merges the actor's knowledge file with the memory, three ways. Once the
-// changes are in the file, merge that too.
+// MergeFile merges the actor's knowledge file with the memory, three ways. Offer the
+// changes with OfferFile, and once they are in the file, merge that too.
 func (e *Engine) MergeFile(ctx context.Context, a Actor, r FileReading) (changes FileChanges, err error) {
 	entries := prepare(r.Entries)
 	if len(entries) == 0 && r.Base.Mark == "" { // a worktree without a file is not worth a write
@@ -83,7 +82,7 @@ func (e *Engine) MergeFile(ctx context.Context, a Actor, r FileReading) (changes
 		} else if !base.Equal(r.Base) {
 			return ErrStaleBase
 		}
-		m := &merge{FileReading: r, tx: tx, actor: a, next: maps.Clone(r.Base.Entries)}
+		m := &merge{FileReading: r, tx: tx, actor: a, stored: r.Base}
 		err := m.run(ctx, entries)
 		changes = m.changes
 		return err

@@ -15,6 +15,7 @@ type merge struct {
 	tx    *store.Tx
 	actor Actor
 
+	stored   store.FileBase // Base, before the offers were accepted
 	dossiers map[string]*dossier
 	twins    map[string]*dossier // the project-wide ones by sense; nil until needed
 	next     map[string]store.BaseEntry
@@ -25,6 +26,10 @@ type merge struct {
 }
 
 func (m *merge) run(ctx context.Context, entries []listing) error {
+	if err := m.acceptOffers(ctx, entries); err != nil {
+		return err
+	}
+	m.next = maps.Clone(m.Base.Entries)
 	m.dossiers, m.present, m.heirs = map[string]*dossier{}, map[string]bool{}, map[string]string{}
 	for _, e := range entries {
 		m.present[e.id] = true
@@ -118,7 +123,7 @@ func (m *merge) finish(ctx context.Context) error {
 		}
 	}
 	m.changes.Base = store.FileBase{Mark: m.Mark, Entries: m.next}
-	return m.tx.PutFileBase(ctx, m.actor.Reader(), m.Base, m.changes.Base)
+	return m.tx.PutFileBase(ctx, m.actor.Reader(), m.stored, m.changes.Base)
 }
 
 func (m *merge) withdraw(ctx context.Context, r *dossier) error {

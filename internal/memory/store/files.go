@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -75,7 +76,7 @@ func (v View) FileBase(ctx context.Context, r memory.Reader) (FileBase, error) {
 // differs anywhere, the caller has to move the log.
 func (tx *Tx) PutFileBase(ctx context.Context, r memory.Reader, old, next FileBase) (err error) {
 	if old.Mark != next.Mark {
-		err = tx.exec(ctx, `INSERT INTO worktrees VALUES ($1, $2, $3) ON CONFLICT (project_id, dir) DO UPDATE SET mark = $3`, r.Project, r.Dir, next.Mark)
+		err = tx.exec(ctx, `INSERT INTO worktrees (project_id, dir, mark) VALUES ($1, $2, $3) ON CONFLICT (project_id, dir) DO UPDATE SET mark = $3`, r.Project, r.Dir, next.Mark)
 	}
 	for id := range old.Entries {
 		if _, kept := next.Entries[id]; !kept && err == nil {
@@ -94,6 +95,31 @@ func (tx *Tx) PutFileBase(ctx context.Context, r memory.Reader, old, next FileBa
 		}
 	}
 	return err
+}
+
+// FileOffers are the wordings that Lore has set out to write to a file, and has not yet
+// read back, by identity.
+type FileOffers map[string][]memory.Hash
+
+// FileOffers returns those of the reader's worktree.
+func (tx *Tx) FileOffers(ctx context.Context, r memory.Reader) (FileOffers, error) {
+	offers := FileOffers{}
+	text, err := one(ctx, tx.View, value[string], `SELECT offers FROM worktrees WHERE project_id = $1 AND dir = $2`, tenant(r.Project), r.Dir)
+	if errors.Is(err, memory.ErrNotFound) {
+		return offers, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return offers, json.Unmarshal([]byte(text), &offers)
+}
+
+// PutFileOffers replaces those of a worktree that has a base.
+func (tx *Tx) PutFileOffers(ctx context.Context, r memory.Reader, offers FileOffers) error {
+	text, err := json.Marshal(offers)
+	if err != nil {
+		return err
+	}
+	return tx.exec(ctx, `UPDATE worktrees SET offers = $3 WHERE project_id = $1 AND dir = $2`, r.Project, r.Dir, string(text))
 }
 
 // LeaveToGit keeps a fact's end out of all files. It was deleted from one, and git

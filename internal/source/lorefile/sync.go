@@ -184,8 +184,14 @@ func (j *job) write(ctx context.Context, file *File, now mark, tidy bool, change
 	var pointing error
 	for round := 0; err == nil && round < 2 && len(changes.Put)+len(changes.Remove) > 0; round++ {
 		file.Remove(func(e Entry) bool { return slices.Contains(changes.Remove, engine.FileEntry(e).Identity()) })
+		put := map[string]bool{}
 		for _, e := range changes.Put {
 			file.Put(Entry(e))
+			put[normalID(e.ID)] = true
+		}
+		offered := slices.DeleteFunc(entriesOf(file), func(e engine.FileEntry) bool { return !put[e.ID] }) // as the file words them
+		if err := j.engine.OfferFile(ctx, j.actor, offered); err != nil {
+			return fmt.Errorf("merge %s: %w", Name, err)
 		}
 		if err := Write(j.actor.Dir, file); err != nil {
 			return err

@@ -318,6 +318,7 @@ CREATE TABLE worktrees (
     project_id TEXT COLLATE "C" NOT NULL REFERENCES projects,
     dir        TEXT COLLATE "C" NOT NULL,
     mark       TEXT COLLATE "C" NOT NULL,
+    offers     TEXT COLLATE "C" NOT NULL DEFAULT '{}',
     PRIMARY KEY (project_id, dir)
 );
 

@@ -333,6 +333,7 @@ CREATE TABLE worktrees (
     project_id TEXT NOT NULL REFERENCES projects,
     dir        TEXT NOT NULL,
     mark       TEXT NOT NULL, -- JSON: HEAD, and a hash of the file
+    offers     TEXT NOT NULL DEFAULT '{}', -- JSON: hashes of the entries that Lore is writing to it
     PRIMARY KEY (project_id, dir)
 ) STRICT, WITHOUT ROWID;
 
