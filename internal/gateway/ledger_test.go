@@ -1,7 +1,9 @@
 package gateway_test
 
 import (
+	"context"
 	"fmt"
+	"math"
 	"net/http"
 	"regexp"
 	"strings"
@@ -105,10 +107,21 @@ func (a *alarms) drive(s *server.Server) {
 	}
 }
 
-// pause lets timers go off until Lore sets no more, or up to n times.
-func (a *alarms) pause(l *loretest.Lore, n int) (rang int) {
+// pause lets timers go off until Lore sets no more.
+func (a *alarms) pause(l *loretest.Lore) {
 	idle := make(chan struct{})
 	go func() { l.Gateway.WaitForWarming(); close(idle) }()
+	a.ringUntil(idle, math.MaxInt)
+}
+
+// ring lets up to n timers go off, and waits until Lore has set the next.
+func (a *alarms) ring(n int) (rang int) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	return a.ringUntil(ctx.Done(), n)
+}
+
+func (a *alarms) ringUntil(end <-chan struct{}, n int) (rang int) {
 	for ; ; rang++ {
 		select {
 		case d := <-a.set:
@@ -119,7 +132,7 @@ func (a *alarms) pause(l *loretest.Lore, n int) (rang int) {
 			a.mu.Lock()
 			a.waiting <- a.now()
 			a.mu.Unlock()
-		case <-idle:
+		case <-end:
 			return rang
 		}
 	}
@@ -142,7 +155,7 @@ const warming = `{"cache": {"warming": {"enabled": true}}}`
 func TestWarmingBridgesAPause(t *testing.T) {
 	t.Parallel()
 	l, alarms, c := warmed(t, warming)
-	equal(t, "calls", alarms.pause(l, 2), 2)
+	equal(t, "calls", alarms.ring(2), 2)
 	alarms.advance(time.Minute)
 	if back := l.Ask(c, "I am back."); back.Usage.CacheRead < 20_000 {
 		t.Errorf("the cache was cold: %+v", back.Usage)
@@ -160,7 +173,7 @@ func TestWarmingStopsWhenItDoesNotPay(t *testing.T) {
 	var calls []int
 	for range 4 {
 		before := len(l.Provider.Requests())
-		alarms.pause(l, 100)
+		alarms.pause(l)
 		calls = append(calls, len(l.Provider.Requests())-before)
 		alarms.advance(24 * time.Hour)
 		l.Ask(c, "I am back, too late.")
@@ -180,7 +193,7 @@ func TestWarmingIsOptInAndCapped(t *testing.T) {
 		"with a cap of a cent": {settings: `{"cache": {"warming": {"enabled": true, "dailyBudget": 0.01}}}`, calls: 1},
 	} {
 		l, alarms, _ := warmed(t, test.settings, test.header...)
-		alarms.pause(l, 100)
+		alarms.pause(l)
 		equal(t, "calls "+name, len(l.Provider.Requests())-1, test.calls)
 	}
 
@@ -188,14 +201,14 @@ func TestWarmingIsOptInAndCapped(t *testing.T) {
 	c.User("/lore:warm:on")
 	holds(t, l.Send(c).Text, "warming is on", 1)
 	l.Ask(c, "Go on.")
-	equal(t, "calls when asked for", alarms.pause(l, 1), 1)
+	equal(t, "calls when asked for", alarms.ring(1), 1)
 }
 
 func TestWarmOffHoldsThroughForksAndRestarts(t *testing.T) {
 	t.Parallel()
 	for _, how := range []string{"fork", "restart"} {
 		l, alarms, c := warmed(t, warming)
-		alarms.pause(l, 1)
+		alarms.ring(1)
 		l.Ask(c, "/lore:warm:off")
 		l.Ask(c, "One.")
 		if how == "fork" {
@@ -205,7 +218,7 @@ func TestWarmOffHoldsThroughForksAndRestarts(t *testing.T) {
 		}
 		l.Ask(c, "Two.")
 		before := len(l.Provider.Requests())
-		alarms.pause(l, 3)
+		alarms.pause(l)
 		equal(t, "paid calls after warm:off and a "+how, len(l.Provider.Requests())-before, 0)
 	}
 }
@@ -220,7 +233,7 @@ func TestAnAbandonedBranchIsNotWarmed(t *testing.T) {
 	for len(alarms.set) > 1 {
 		<-alarms.set
 	}
-	alarms.pause(l, 3)
+	alarms.pause(l)
 	equal(t, "paid calls", len(l.Provider.Requests())-before, 0)
 }
 

@@ -205,7 +205,8 @@ func (x *exchange) prepareRelevant() {
 		found, err := e.Relevant(ctx, actor, engine.Question{Query: words}, told, budget)
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if err == nil && r.seen.Losses == losses {
+		// Searches overlap, and one that found nothing must not displace what another found.
+		if err == nil && r.seen.Losses == losses && len(found.Sources) > 0 {
 			r.relevant.Pack = found
 		}
 	}()
