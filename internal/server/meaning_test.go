@@ -234,11 +234,14 @@ func TestAHugeToolResultIsEmbeddedLastAndByItsStart(t *testing.T) {
 // withModels starts a Lore that has the real search models.
 func withModels(t *testing.T) *scenario {
 	t.Parallel()
+	return withModelsOn(t, loretest.Options{})
+}
+
+func withModelsOn(t *testing.T, options loretest.Options) *scenario {
 	root := filepath.Dir(filepath.Dir(modeltest.Dir(t, modeltest.Embedder)))
-	return &scenario{t: t, Lore: loretest.Start(t, loretest.Options{
-		Settings: `{"search": {"rerank": true, "embedMs": 60000, "rerankMs": 60000}}`,
-		Env:      func(env *config.Env) { env.ModelsDir = root },
-	})}
+	options.Settings = `{"search": {"rerank": true, "embedMs": 60000, "rerankMs": 60000}}`
+	options.Env = func(env *config.Env) { env.ModelsDir = root }
+	return &scenario{t: t, Lore: loretest.Start(t, options)}
 }
 
 func TestTheRealModelsFindWhatSharesNoWord(t *testing.T) {
@@ -279,13 +282,15 @@ func TestTwinsMergeByTheirVectorsAndOppositesStay(t *testing.T) {
 }
 
 func TestACorrectionRecursInOtherWords(t *testing.T) {
-	s := withModels(t)
-	for _, correction := range []string{"no, don't add comments", "no, don't use emojis", "stop writing code comments"} {
-		s.wantFacts()
-		s.talk("> Add a helper.", "< Added.", "> "+correction)
-		ownerIn(t, s.Lore, s.Dir).embed()
-	}
-	if facts := s.Facts(); len(facts) != 1 || !strings.Contains(facts[0], "comments") {
-		t.Errorf("the facts are %q", facts)
-	}
+	loretest.OnEachDatabase(t, func(t *testing.T, options loretest.Options) {
+		s := withModelsOn(t, options)
+		for _, correction := range []string{"no, don't add comments", "no, don't use emojis", "stop writing code comments"} {
+			s.wantFacts()
+			s.talk("> Add a helper.", "< Added.", "> "+correction)
+			ownerIn(t, s.Lore, s.Dir).embed()
+		}
+		if facts := s.Facts(); len(facts) != 1 || !strings.Contains(facts[0], "comments") {
+			t.Errorf("the facts are %q", facts)
+		}
+	})
 }

@@ -12,7 +12,8 @@ import (
 
 // A gate chooses the texts that a search of vectors may find.
 type gate struct {
-	// where is a predicate on the source's table. Sections have none.
+	// where is a predicate on the source's table. Sections have none. It must start with a
+	// text column, since it follows a plus, which on Postgres makes text of a number.
 	where func(*args) string
 	// sees, unless it is nil, tells the same from memory.
 	sees func(ref int64) bool

@@ -33,7 +33,7 @@ type Sighted struct {
 func (v View) SightedNear(ctx context.Context, project string, p *memory.Probe, similarity float64, before int64) (found []Sighted, err error) {
 	const few = 5
 	near, err := v.nearest(ctx, project, Events, p, similarity, few, gate{where: func(a *args) string {
-		return `e.seq < ` + a.add(before) + ` AND e.origin = 'person' AND EXISTS (SELECT 1 FROM sightings s WHERE s.event_id = e.id AND +s.project_id = ` + a.add(tenant(project)) + `)`
+		return `e.origin = 'person' AND e.seq < ` + a.add(before) + ` AND EXISTS (SELECT 1 FROM sightings s WHERE s.event_id = e.id AND +s.project_id = ` + a.add(tenant(project)) + `)`
 	}})
 	for i := 0; err == nil && i < len(near); i++ {
 		err = each(ctx, v, func(s *Sighted) []any { return []any{&s.Key, &s.Text} }, func(s Sighted) { found = append(found, Sighted{s.Key, s.Text, p.Similarity(near[i].Cosine)}) },
